@@ -1,0 +1,70 @@
+//! The library's one error type.
+
+use std::path::{Path, PathBuf};
+
+/// The result of a fallible call.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Why a call failed. Each message names the cause and, where there is one, the place.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// An argument is null, out of range or of the wrong length.
+    #[error("{0}")]
+    Argument(String),
+    /// A parameter is unknown, malformed, out of range or at odds with another.
+    #[error("{0}")]
+    Parameter(String),
+    /// The data holds a value that can't be used.
+    #[error("{0}")]
+    Data(String),
+    /// Stored bytes are cut, altered or of another kind.
+    #[error("{0}")]
+    Format(String),
+    /// The request is understood, but this version can't honour it.
+    #[error("{0}")]
+    Unsupported(String),
+    /// The system refused memory or threads.
+    #[error("{0}")]
+    Resources(String),
+    /// The caller's buffer can't hold the result.
+    #[error("the output buffer holds {capacity} elements, but {needed} are needed")]
+    BufferTooSmall {
+        /// The number of elements in the result.
+        needed: usize,
+        /// The number of elements that the buffer holds.
+        capacity: usize,
+    },
+    /// A file could not be read or written.
+    #[error("{}: {cause}", path.display())]
+    Io {
+        /// The file.
+        path: PathBuf,
+        /// The system's reason.
+        cause: std::io::Error,
+    },
+}
+
+impl Error {
+    /// For `map_err`: attaches `path` to the system's error.
+    pub(crate) fn io(path: &Path) -> impl Fn(std::io::Error) -> Self {
+        move |cause| Self::Io { path: path.to_owned(), cause }
+    }
+}
+
+/// Returns the given kind of [`Error`], with a formatted message, unless the condition holds.
+macro_rules! ensure {
+    ($condition:expr, $kind:ident, $($message:tt)+) => {{
+        let holds: bool = $condition;
+        if !holds {
+            return Err($crate::Error::$kind(format!($($message)+)));
+        }
+    }};
+}
+pub(crate) use ensure;
+
+/// The first `needed` elements of a caller's buffer.
+pub(crate) fn room_for<T>(needed: usize, out: &mut [T]) -> Result<&mut [T]> {
+    let capacity = out.len();
+    out.get_mut(..needed).ok_or(Error::BufferTooSmall { needed, capacity })
+}

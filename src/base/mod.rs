@@ -1,0 +1,12 @@
+//! What every other folder needs: errors, parameters, random draws, exact sums, memory, files and threads.
+
+pub(crate) mod buffer;
+pub(crate) mod envelope;
+pub(crate) mod error;
+pub(crate) mod exact_sum;
+pub(crate) mod files;
+pub mod limits;
+pub(crate) mod param_syntax;
+pub(crate) mod params;
+pub(crate) mod random;
+pub(crate) mod workers;

@@ -1,0 +1,194 @@
+//! `FerroBinColumnBuilder` and `FerroBinColumn`.
+
+use std::ffi::{c_char, c_int};
+
+use super::border::slot;
+use super::border::{answer, borrow, borrow_mut, create, fill, free, optional_slice, slice, slice_mut, text};
+use super::handles::{FerroBinColumn, FerroBinColumnBuilder};
+use super::status::guard;
+use crate::{BinRule, Error, Result};
+
+/// Which bins of a column a split sends left.
+#[repr(C)]
+pub struct FerroBinRule {
+    /// If `categories` is NULL, the bins from 0 to this one go left.
+    pub threshold: usize,
+    /// Otherwise the `n_categories` bins listed here do.
+    pub categories: *const usize,
+    /// The length of `categories`.
+    pub n_categories: usize,
+    /// The last bin, that of missing values, goes left if this is not 0 and right if it is, whatever the above say.
+    pub missing_left: c_int,
+}
+
+impl FerroBinRule {
+    pub(super) unsafe fn to_rule(&self) -> Result<BinRule> {
+        let narrow =
+            |&bin: &usize| u8::try_from(bin).map_err(|_| Error::Argument(format!("no column has a bin {bin}")));
+        // SAFETY: the rules.
+        match unsafe { optional_slice(self.categories, self.n_categories, "categories")? } {
+            Some(bins) => bins.iter().map(narrow).collect::<Result<_>>().map(BinRule::Among),
+            None => narrow(&self.threshold).map(BinRule::AtMost),
+        }
+    }
+}
+
+/// Starts a dense column of `rows` rows and at most 256 bins, with every row in `default_bin`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_bin_column_builder_new(
+    rows: usize,
+    bin_count: usize,
+    default_bin: usize,
+    out: *mut *mut FerroBinColumnBuilder,
+) -> c_int {
+    // SAFETY: the rules.
+    unsafe { create(out, || FerroBinColumnBuilder::new(rows, bin_count, default_bin)) }
+}
+
+/// Puts `row` in `bin`. Several threads may push at once.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_bin_column_builder_push(
+    builder: *const FerroBinColumnBuilder,
+    row: usize,
+    bin: usize,
+) -> c_int {
+    // SAFETY: the rules.
+    guard(|| unsafe { borrow(builder, "builder")?.push(row, bin) })
+}
+
+/// The column as it has been filled. The builder must still be freed.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_bin_column_builder_finish(
+    builder: *const FerroBinColumnBuilder,
+    out: *mut *mut FerroBinColumn,
+) -> c_int {
+    // SAFETY: the rules.
+    unsafe { create(out, || borrow(builder, "builder")?.finish()) }
+}
+
+/// Frees the builder.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_bin_column_builder_free(builder: *mut FerroBinColumnBuilder) {
+    // SAFETY: the rules.
+    unsafe { free(builder) }
+}
+
+/// The number of rows.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_bin_column_rows(column: *const FerroBinColumn, out: *mut usize) -> c_int {
+    // SAFETY: the rules.
+    unsafe { answer(out, || Ok(borrow(column, "column")?.rows())) }
+}
+
+/// The number of bins.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_bin_column_bin_count(column: *const FerroBinColumn, out: *mut usize) -> c_int {
+    // SAFETY: the rules.
+    unsafe { answer(out, || Ok(borrow(column, "column")?.bin_count())) }
+}
+
+/// The bytes of memory that the rows take.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_bin_column_memory_bytes(column: *const FerroBinColumn, out: *mut usize) -> c_int {
+    // SAFETY: the rules.
+    unsafe { answer(out, || Ok(borrow(column, "column")?.memory_bytes())) }
+}
+
+/// The bin of `row`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_bin_column_bin(column: *const FerroBinColumn, row: usize, out: *mut usize) -> c_int {
+    // SAFETY: the rules.
+    unsafe { answer(out, || borrow(column, "column")?.bin(row)) }
+}
+
+/// Drops rows from the end, or adds rows in the default bin.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_bin_column_resize(column: *mut FerroBinColumn, rows: usize) -> c_int {
+    // SAFETY: the rules.
+    guard(|| unsafe { borrow_mut(column, "column")?.resize(rows) })
+}
+
+/// A column of the listed rows, in their order.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_bin_column_subset(
+    column: *const FerroBinColumn,
+    rows: *const u32,
+    n_rows: usize,
+    out: *mut *mut FerroBinColumn,
+) -> c_int {
+    // SAFETY: the rules.
+    unsafe { create(out, || borrow(column, "column")?.subset(slice(rows, n_rows, "rows")?)) }
+}
+
+/// Moves the listed rows that go left before the others, keeping their order, and says how many they are.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_bin_column_split(
+    column: *const FerroBinColumn,
+    rule: *const FerroBinRule,
+    rows: *mut u32,
+    n_rows: usize,
+    n_left: *mut usize,
+) -> c_int {
+    // SAFETY: the rules.
+    guard(|| unsafe {
+        let (column, rule, n_left) = (borrow(column, "column")?, borrow(rule, "rule")?, slot(n_left, "n_left")?);
+        n_left.write(column.split(slice_mut(rows, n_rows, "rows")?, rule.to_rule()?, rule.missing_left != 0)?);
+        Ok(())
+    })
+}
+
+/// Writes the bin column to a file, atomically.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_bin_column_save(column: *const FerroBinColumn, path: *const c_char) -> c_int {
+    // SAFETY: the rules.
+    guard(|| unsafe { borrow(column, "column")?.save(text(path, "path")?) })
+}
+
+/// Reads a bin column from a file.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_bin_column_load(path: *const c_char, out: *mut *mut FerroBinColumn) -> c_int {
+    // SAFETY: the rules.
+    unsafe { create(out, || FerroBinColumn::load(text(path, "path")?)) }
+}
+
+/// The bytes that `ferro_bin_column_save` would write.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_bin_column_to_buffer(
+    column: *const FerroBinColumn,
+    out: *mut u8,
+    capacity: usize,
+    needed: *mut usize,
+) -> c_int {
+    // SAFETY: the rules.
+    guard(|| unsafe { fill(&borrow(column, "column")?.to_bytes(), out, capacity, needed) })
+}
+
+/// Reads a bin column from `len` bytes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_bin_column_from_buffer(
+    bytes: *const u8,
+    len: usize,
+    out: *mut *mut FerroBinColumn,
+) -> c_int {
+    // SAFETY: the rules.
+    unsafe { create(out, || FerroBinColumn::from_bytes(slice(bytes, len, "bytes")?)) }
+}
+
+/// Reads the listed rows of a bin column from a file.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_bin_column_load_subset(
+    path: *const c_char,
+    rows: *const u32,
+    n_rows: usize,
+    out: *mut *mut FerroBinColumn,
+) -> c_int {
+    // SAFETY: the rules.
+    unsafe { create(out, || FerroBinColumn::load(text(path, "path")?)?.subset(slice(rows, n_rows, "rows")?)) }
+}
+
+/// Frees the bin column.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_bin_column_free(column: *mut FerroBinColumn) {
+    // SAFETY: the rules.
+    unsafe { free(column) }
+}

@@ -1,0 +1,97 @@
+//! `FerroHistogram`.
+
+use std::ffi::c_int;
+
+use super::border::{borrow, borrow_mut, create, fill, free, optional_slice, slice};
+use super::handles::{FerroBinColumn, FerroHistogram};
+use super::status::guard;
+use crate::BinSums;
+
+/// The totals of the rows in one bin.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct FerroBinSums {
+    /// The sum of their gradients.
+    pub gradient: f64,
+    /// The sum of their hessians.
+    pub hessian: f64,
+    /// Their number.
+    pub rows: i64,
+}
+
+/// The histogram of the listed rows of `column`, or of all its rows if `rows` is NULL.
+///
+/// `gradients` and `hessians` have `len` values, one for each row of the column; if `hessians` is NULL, each is 1.
+/// Values are rounded to about 2^-32 of `bound`, which no magnitude may exceed; 0 takes the greatest. The sums are
+/// then exact, so histograms add and subtract if they were made with the same bound, or from the same values.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_histogram_new(
+    column: *const FerroBinColumn,
+    rows: *const u32,
+    n_rows: usize,
+    gradients: *const f32,
+    hessians: *const f32,
+    len: usize,
+    bound: f32,
+    out: *mut *mut FerroHistogram,
+) -> c_int {
+    // SAFETY: the rules.
+    unsafe {
+        create(out, || {
+            borrow(column, "column")?.histogram(
+                optional_slice(rows, n_rows, "rows")?,
+                slice(gradients, len, "gradients")?,
+                optional_slice(hessians, len, "hessians")?,
+                (bound != 0.0).then_some(bound),
+            )
+        })
+    }
+}
+
+/// The sums of each bin.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_histogram_bins(
+    histogram: *const FerroHistogram,
+    out: *mut FerroBinSums,
+    capacity: usize,
+    needed: *mut usize,
+) -> c_int {
+    // SAFETY: the rules.
+    guard(|| unsafe {
+        let bins = borrow(histogram, "histogram")?.bins().into_iter();
+        let bins = bins.map(|BinSums { gradient, hessian, rows }| FerroBinSums { gradient, hessian, rows });
+        fill(&Vec::from_iter(bins), out, capacity, needed)
+    })
+}
+
+/// Adds `other` to `histogram`, as when workers combine their rows.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_histogram_add(histogram: *mut FerroHistogram, other: *const FerroHistogram) -> c_int {
+    // SAFETY: the rules.
+    guard(|| unsafe {
+        // Copied first, as the two may be the same handle.
+        let other = borrow(other, "other")?.clone();
+        borrow_mut(histogram, "histogram")?.add(&other)
+    })
+}
+
+/// Subtracts `other` from `histogram`, as when a child is taken from its parent.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_histogram_subtract(
+    histogram: *mut FerroHistogram,
+    other: *const FerroHistogram,
+) -> c_int {
+    // SAFETY: the rules.
+    guard(|| unsafe {
+        // Copied first, as the two may be the same handle.
+        let other = borrow(other, "other")?.clone();
+        borrow_mut(histogram, "histogram")?.subtract(&other)
+    })
+}
+
+/// Frees the histogram.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_histogram_free(histogram: *mut FerroHistogram) {
+    // SAFETY: the rules.
+    unsafe { free(histogram) }
+}

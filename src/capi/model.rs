@@ -1,0 +1,146 @@
+//! `FerroModel`.
+
+use std::ffi::{c_char, c_int};
+
+use super::border::{answer, borrow, create, fill, fill_text, free, parse_params, slice, slice_mut, text};
+use super::handles::{FerroMatrix, FerroModel};
+use super::status::guard;
+
+/// Writes the predictions for `x`: rows by outputs, row-major, after the link function.
+///
+/// `params` takes `threads`, and `raw=true` for the scores before the link function.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_model_predict(
+    model: *const FerroModel,
+    x: *const FerroMatrix,
+    params: *const c_char,
+    out: *mut f64,
+    capacity: usize,
+) -> c_int {
+    // SAFETY: the rules.
+    guard(|| unsafe {
+        borrow(model, "model")?.predict_into(borrow(x, "x")?, &parse_params(params)?, slice_mut(out, capacity, "out")?)
+    })
+}
+
+/// Writes the predictions for `n_rows` row-major rows of `cols` values, as `ferro_model_predict` does.
+///
+/// It runs on the calling thread, and neither allocates nor locks.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_model_predict_rows(
+    model: *const FerroModel,
+    rows: *const f32,
+    n_rows: usize,
+    cols: usize,
+    out: *mut f64,
+    capacity: usize,
+) -> c_int {
+    // SAFETY: the rules.
+    guard(|| unsafe {
+        let rows = slice(rows, n_rows.saturating_mul(cols), "rows")?;
+        borrow(model, "model")?.predict_rows(rows, cols, slice_mut(out, capacity, "out")?)
+    })
+}
+
+/// Like `ferro_model_predict_rows`, for rows of doubles.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_model_predict_rows_f64(
+    model: *const FerroModel,
+    rows: *const f64,
+    n_rows: usize,
+    cols: usize,
+    out: *mut f64,
+    capacity: usize,
+) -> c_int {
+    // SAFETY: the rules.
+    guard(|| unsafe {
+        let rows = slice(rows, n_rows.saturating_mul(cols), "rows")?;
+        borrow(model, "model")?.predict_rows(rows, cols, slice_mut(out, capacity, "out")?)
+    })
+}
+
+/// Writes the model to a file, atomically.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_model_save(model: *const FerroModel, path: *const c_char) -> c_int {
+    // SAFETY: the rules.
+    guard(|| unsafe { borrow(model, "model")?.save(text(path, "path")?) })
+}
+
+/// Reads a model from a file.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_model_load(path: *const c_char, out: *mut *mut FerroModel) -> c_int {
+    // SAFETY: the rules.
+    unsafe { create(out, || FerroModel::load(text(path, "path")?)) }
+}
+
+/// The bytes that `ferro_model_save` would write.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_model_to_buffer(
+    model: *const FerroModel,
+    out: *mut u8,
+    capacity: usize,
+    needed: *mut usize,
+) -> c_int {
+    // SAFETY: the rules.
+    guard(|| unsafe { fill(&borrow(model, "model")?.to_bytes(), out, capacity, needed) })
+}
+
+/// Reads a model from `len` bytes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_model_from_buffer(bytes: *const u8, len: usize, out: *mut *mut FerroModel) -> c_int {
+    // SAFETY: the rules.
+    unsafe { create(out, || FerroModel::from_bytes(slice(bytes, len, "bytes")?)) }
+}
+
+/// The number of columns that the model scores.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_model_features(model: *const FerroModel, out: *mut usize) -> c_int {
+    // SAFETY: the rules.
+    unsafe { answer(out, || Ok(borrow(model, "model")?.forest().features)) }
+}
+
+/// The number of values that it predicts for a row.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_model_outputs(model: *const FerroModel, out: *mut usize) -> c_int {
+    // SAFETY: the rules.
+    unsafe { answer(out, || Ok(borrow(model, "model")?.forest().outputs())) }
+}
+
+/// The number of trees.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_model_trees(model: *const FerroModel, out: *mut usize) -> c_int {
+    // SAFETY: the rules.
+    unsafe { answer(out, || Ok(borrow(model, "model")?.forest().trees.len())) }
+}
+
+/// The name of a feature, or "" if the features have none.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_model_feature_name(
+    model: *const FerroModel,
+    feature: usize,
+    out: *mut c_char,
+    capacity: usize,
+    needed: *mut usize,
+) -> c_int {
+    // SAFETY: the rules.
+    guard(|| unsafe { fill_text(borrow(model, "model")?.forest().feature_name(feature)?, out, capacity, needed) })
+}
+
+/// The code to score for the category `name` of a feature; NaN, which is always safe to score, if it has none.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_model_category_code(
+    model: *const FerroModel,
+    feature: usize,
+    name: *const c_char,
+    out: *mut f64,
+) -> c_int {
+    // SAFETY: the rules.
+    unsafe { answer(out, || borrow(model, "model")?.forest().category_code(feature, text(name, "name")?)) }
+}
+
+/// Frees the model.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_model_free(model: *mut FerroModel) {
+    // SAFETY: the rules.
+    unsafe { free(model) }
+}

@@ -1,0 +1,214 @@
+//! Gradients as integers. Their sums are exact in any order, which is what makes the model independent of threads
+//! and pages, and lets a child's histogram be subtracted from its parent's.
+//!
+//! The histogram kernel is exact on any scale, but needs another pass for each 16 bits beyond its narrow lanes. So
+//! each round takes the finest scale that is free, and pays for more only when the data needs it.
+
+use std::ops::{Add, Sub};
+
+use super::histogram::{LIMB_BITS, NARROW_GRADIENT_BITS, NARROW_HESSIAN_BITS};
+use crate::GradientPair;
+use crate::base::workers::Workers;
+use crate::objective::Units;
+use crate::simd::Isa;
+use crate::simd::math::{SMALL, greater, power_of_two_above, round_small};
+
+/// On so few rows rounding errors don't average out, and extra passes cost little.
+const FEW_ROWS: i64 = 1 << 12;
+/// The most bits that a row may have beyond the narrow ones, and still be rounded by `round_small`.
+const MOST_EXTRA_BITS: u32 = SMALL.ilog2() - 1 - NARROW_GRADIENT_BITS;
+/// A gradient below this many steps has lost most of its digits.
+const COARSE_GRADIENT: i64 = 32;
+/// The hessians of all but the lightest 1/128 of the rows keep this many bits.
+const LIGHT_ROW_BITS: u32 = 8;
+
+/// The totals of some rows, in steps of a [`Scale`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Sums {
+    pub gradient: i64,
+    pub hessian: i64,
+    pub rows: i64,
+}
+
+impl Add for Sums {
+    type Output = Self;
+
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        Self {
+            gradient: self.gradient + other.gradient,
+            hessian: self.hessian + other.hessian,
+            rows: self.rows + other.rows,
+        }
+    }
+}
+
+impl Sub for Sums {
+    type Output = Self;
+
+    #[inline(always)]
+    fn sub(self, other: Self) -> Self {
+        Self {
+            gradient: self.gradient - other.gradient,
+            hessian: self.hessian - other.hessian,
+            rows: self.rows - other.rows,
+        }
+    }
+}
+
+/// The steps in a stored gradient of 1, and in a stored hessian of 1. Both are powers of two.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Scale {
+    pub gradient: f64,
+    pub hessian: f64,
+}
+
+impl Scale {
+    /// The scale on which values up to `largest` just fit the kernel's narrow lanes.
+    pub fn narrow(largest: GradientPair) -> Self {
+        let unit = Self {
+            gradient: power_of_two_above(largest.gradient.into()).recip(),
+            hessian: power_of_two_above(largest.hessian.into()).recip(),
+        };
+        unit.finer(NARROW_GRADIENT_BITS, NARROW_HESSIAN_BITS)
+    }
+
+    pub fn finer(self, gradient_bits: u32, hessian_bits: u32) -> Self {
+        Self {
+            gradient: libm::scalbn(self.gradient, gradient_bits as i32),
+            hessian: libm::scalbn(self.hessian, hessian_bits as i32),
+        }
+    }
+
+    /// What one step stands for, when the stored values are in `units`.
+    pub fn steps(self, units: Units) -> Units {
+        Units { gradient: units.gradient / self.gradient, hessian: units.hessian / self.hessian }
+    }
+
+    /// A positive hessian never rounds to 0, which keeps every leaf's value bounded.
+    #[inline(always)]
+    pub fn round(self, pair: GradientPair) -> (i64, i64) {
+        let hessian = f64::from(pair.hessian) * self.hessian;
+        let hessian = greater(hessian, if hessian > 0.0 { 1.0 } else { 0.0 });
+        (round_small(f64::from(pair.gradient) * self.gradient), round_small(hessian))
+    }
+}
+
+/// The greatest magnitudes among `pairs`; NaN if there is one.
+pub(crate) fn largest(isa: Isa, pairs: &[GradientPair]) -> GradientPair {
+    // Magnitudes order as their bits do, and an integer maximum vectorises.
+    let bits = isa.run(
+        #[inline(always)]
+        || {
+            let (mut gradient, mut hessian) = (0, 0);
+            for pair in pairs {
+                gradient = pair.gradient.abs().to_bits().max(gradient);
+                hessian = pair.hessian.abs().to_bits().max(hessian);
+            }
+            [gradient, hessian]
+        },
+    );
+    bytemuck::cast(bits)
+}
+
+/// The base-2 logarithm of the ratio of the heaviest weight to that of the lightest rows that matter.
+pub(crate) fn weight_spread(weights: &[f32]) -> u32 {
+    let mut by_exponent = [0usize; 256];
+    weights.iter().filter(|&&weight| weight > 0.0).for_each(|weight| by_exponent[weight.to_bits() as usize >> 23] += 1);
+    let (ignored, mut seen) = (by_exponent.iter().sum::<usize>() / 128, 0);
+    let light = by_exponent.iter().position(|count| {
+        seen += count;
+        seen > ignored
+    });
+    let heaviest = by_exponent.iter().rposition(|&count| count > 0);
+    heaviest.zip(light).map_or(0, |(heaviest, light)| (heaviest - light) as u32)
+}
+
+/// One round's gradients, the scale chosen for them and their totals on it.
+pub(crate) struct Quantized<'a> {
+    pub pairs: &'a [GradientPair],
+    pub scale: Scale,
+    pub total: Sums,
+    /// Whether every sum over these rows is within `float_of_small`'s range.
+    pub sums_are_small: bool,
+}
+
+impl<'a> Quantized<'a> {
+    /// `pairs` is zero outside the `rows` that take part, and finite.
+    pub fn new(
+        pairs: &'a [GradientPair],
+        rows: i64,
+        largest: GradientPair,
+        weight_spread: u32,
+        isa: Isa,
+        workers: &Workers,
+    ) -> Self {
+        let survey = |scale| Survey::of(pairs, scale, isa, workers);
+        let narrow = Scale::narrow(largest);
+        let rough = survey(narrow);
+
+        // A block of rows fits the narrow lanes as long as its mean does, so heavy tails earn bits for free.
+        let free = |sum: i64, bits: u32| (((rows << bits) >> 2) / (sum + rows).max(1)).max(1).ilog2();
+        let (free_gradient, free_hessian) =
+            (free(rough.magnitude, NARROW_GRADIENT_BITS), free(rough.hessian, NARROW_HESSIAN_BITS));
+        let ceiling = (61 - (rough.magnitude.max(rough.hessian) + rows + 1).ilog2()).min(MOST_EXTRA_BITS);
+        let for_weights = (weight_spread + LIGHT_ROW_BITS).saturating_sub(NARROW_HESSIAN_BITS);
+        let mut paid = match () {
+            () if rows <= FEW_ROWS && for_weights == 0 => LIMB_BITS,
+            () if rows <= FEW_ROWS => ceiling,
+            () if for_weights <= free_gradient.min(free_hessian) + 1 => for_weights,
+            () => (for_weights + LIGHT_ROW_BITS).max(LIMB_BITS),
+        };
+        loop {
+            let scale = narrow.finer(free_gradient.max(paid).min(ceiling), free_hessian.max(paid).min(ceiling));
+            let found = if scale == narrow { rough } else { survey(scale) };
+            // Labels on very different scales leave the small ones without digits.
+            if found.coarse_hessian <= found.hessian / 8 || paid >= ceiling {
+                let total = Sums { gradient: found.gradient, hessian: found.hessian, rows };
+                return Self { pairs, scale, total, sums_are_small: found.magnitude.max(found.hessian) < SMALL };
+            }
+            paid += LIMB_BITS;
+        }
+    }
+}
+
+/// Sums over all rows on one scale.
+#[derive(Clone, Copy, Default)]
+struct Survey {
+    gradient: i64,
+    magnitude: i64,
+    hessian: i64,
+    /// Of the rows whose gradient is coarse.
+    coarse_hessian: i64,
+}
+
+impl Survey {
+    fn of(pairs: &[GradientPair], scale: Scale, isa: Isa, workers: &Workers) -> Self {
+        let survey = |pairs: &[GradientPair]| {
+            isa.run(
+                #[inline(always)]
+                || {
+                    let mut sum = Self::default();
+                    for &pair in pairs {
+                        let (gradient, hessian) = scale.round(pair);
+                        let coarse = (gradient.abs() < COARSE_GRADIENT) & (f64::from(pair.gradient) != 0.0);
+                        let coarse_hessian = if coarse { hessian } else { 0 };
+                        sum = sum.plus(Self { gradient, magnitude: gradient.abs(), hessian, coarse_hessian });
+                    }
+                    sum
+                },
+            )
+        };
+        workers.map(pairs.chunks(1 << 15), survey).into_iter().fold(Self::default(), Self::plus)
+    }
+
+    #[inline(always)]
+    fn plus(self, other: Self) -> Self {
+        Self {
+            gradient: self.gradient + other.gradient,
+            magnitude: self.magnitude + other.magnitude,
+            hessian: self.hessian + other.hessian,
+            coarse_hessian: self.coarse_hessian + other.coarse_hessian,
+        }
+    }
+}

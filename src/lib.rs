@@ -1,0 +1,62 @@
+//! Gradient-boosted trees that train fast and give the same model, byte for byte, on every machine.
+//!
+//! ```
+//! use ferroboost::{Booster, Dataset, Matrix, Params, PredictParams};
+//! use ndarray::Array2;
+//!
+//! let x = Array2::from_shape_fn((200, 2), |(row, col)| ((row * (col + 3)) % 10) as f32);
+//! let labels: Vec<f32> = x.column(0).iter().map(|&value| f32::from(value > 4.0)).collect();
+//! let params: Params = "objective=logistic learning_rate=0.3".parse()?;
+//!
+//! let mut train = Dataset::new(&Matrix::from(x.view()), &params)?;
+//! train.set_labels(&labels)?;
+//! let mut booster = Booster::new(&train, &params)?;
+//! booster.train(20)?;
+//!
+//! let probabilities = booster.model().predict(&x.view().into(), &PredictParams::default())?;
+//! assert!(probabilities.iter().zip(labels).all(|(&p, label)| (p > 0.5) == (label == 1.0)));
+//! # Ok::<(), ferroboost::Error>(())
+//! ```
+
+// Each module uses only those above it.
+mod base;
+
+mod simd;
+
+mod matrix;
+
+mod binning;
+
+mod dataset;
+
+mod objective;
+
+mod metric;
+
+mod model;
+
+mod predict;
+
+mod learn;
+
+mod boost;
+
+mod capi;
+
+#[cfg(test)]
+mod testing;
+
+pub use ndarray;
+
+pub use crate::base::error::{Error, Result};
+pub use crate::base::limits;
+pub use crate::base::param_syntax::ParamInfo;
+pub use crate::base::params::{Device, Growth, Metric, Objective, Params, PredictParams, Simd};
+pub use crate::binning::{BinColumn, BinColumnBuilder, BinKind, BinMapper, BinRule, BinSet, BinSettings};
+pub use crate::boost::{Booster, Evaluation};
+pub use crate::dataset::{Dataset, Page};
+pub use crate::learn::{BinSums, Histogram, NodeSplit, RowPartitioner, run_offsets};
+pub use crate::matrix::{Element, Index, Matrix};
+pub use crate::model::{Forest, Link, Node, Rule, Split, Tree};
+pub use crate::objective::GradientPair;
+pub use crate::predict::Model;

@@ -1,0 +1,3 @@
+//! The ways that a forest is stored.
+
+pub(crate) mod native;

@@ -1,0 +1,54 @@
+//! The cross-entropy between a label and the sigmoid of the score.
+
+use std::ops::Range;
+
+use super::{GradientPair, Loss, Units, WeightedRows};
+use crate::Result;
+use crate::base::workers::Workers;
+use crate::simd::Isa;
+use crate::simd::math::{exp, greater};
+
+/// Keeps the start, and every step, finite on data that is certain.
+const LEAST_PROBABILITY: f64 = 1e-15;
+
+pub(super) struct Logistic {
+    rows: WeightedRows,
+}
+
+impl Logistic {
+    pub fn new(rows: WeightedRows) -> Result<Self> {
+        rows.targets.check_probabilities("objective=logistic")?;
+        Ok(Self { rows })
+    }
+}
+
+impl Loss for Logistic {
+    fn starting_score(&self, workers: &Workers) -> f64 {
+        let mean = self.rows.targets.weighted_mean(workers, |_, label| label);
+        libm::log(mean.max(LEAST_PROBABILITY) / (1.0 - mean).max(LEAST_PROBABILITY))
+    }
+
+    fn units(&self) -> Units {
+        Units { gradient: self.rows.weight_unit, hessian: self.rows.weight_unit }
+    }
+
+    fn gradients(&self, isa: Isa, rows: Range<usize>, scores: &[f64], out: &mut [GradientPair]) {
+        isa.run(
+            #[inline(always)]
+            || self.rows.derive_each(rows, scores, out, derive),
+        );
+    }
+}
+
+#[inline(always)]
+fn derive(score: f64, label: f32) -> GradientPair {
+    // Working from the less likely class keeps small gradients accurate on both sides.
+    let score = score as f32;
+    let odds = exp(-score.abs());
+    let likely = 1.0 / (1.0 + odds);
+    let unlikely = odds * likely;
+    GradientPair {
+        gradient: if score < 0.0 { unlikely - label } else { (1.0 - label) - unlikely },
+        hessian: greater(likely * unlikely, LEAST_PROBABILITY as f32),
+    }
+}

@@ -1,0 +1,138 @@
+//! Losses: where boosting starts, and each row's gradient and hessian.
+
+mod logistic;
+mod squared_error;
+
+use std::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::base::workers::Workers;
+use crate::dataset::Targets;
+use crate::simd::Isa;
+use crate::simd::math::power_of_two_above;
+use crate::{Objective, Result};
+
+/// The first and second derivative of a row's loss with respect to its score.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct GradientPair {
+    /// The first derivative.
+    pub gradient: f32,
+    /// The second derivative, which is never negative.
+    pub hessian: f32,
+}
+
+/// What 1 stands for in a gradient and in a hessian. Powers of two, so converting is exact.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Units {
+    pub gradient: f64,
+    pub hessian: f64,
+}
+
+/// An objective, bound to a training set.
+pub(crate) trait Loss: Send + Sync {
+    /// The constant score with the least loss.
+    fn starting_score(&self, workers: &Workers) -> f64;
+
+    /// The units of [`Self::gradients`], chosen so that labels and weights of any scale fit an `f32`.
+    fn units(&self) -> Units;
+
+    /// Writes the weighted derivatives of `rows`, whose scores are `scores`.
+    fn gradients(&self, isa: Isa, rows: Range<usize>, scores: &[f64], out: &mut [GradientPair]);
+}
+
+pub(crate) fn loss(objective: Objective, targets: &Targets) -> Result<Box<dyn Loss>> {
+    let rows = WeightedRows::new(targets);
+    Ok(match objective {
+        Objective::SquaredError => Box::new(squared_error::SquaredError::new(rows)),
+        Objective::Logistic => Box::new(logistic::Logistic::new(rows)?),
+    })
+}
+
+/// What the losses that treat each row alone have in common.
+struct WeightedRows {
+    targets: Targets,
+    weight_unit: f64,
+}
+
+impl WeightedRows {
+    fn new(targets: &Targets) -> Self {
+        let heaviest = targets.weights.as_ref().map_or(1.0, |weights| weights.iter().copied().fold(0.0, f32::max));
+        // Kept within what the reciprocal, as a normal `f32`, can undo.
+        let weight_unit = power_of_two_above(f64::from(heaviest).clamp(1e-37, 1e37));
+        Self { targets: targets.clone(), weight_unit }
+    }
+
+    /// Writes `derive(score, label)`, times the row's weight.
+    #[inline(always)]
+    fn derive_each(
+        &self,
+        rows: Range<usize>,
+        scores: &[f64],
+        out: &mut [GradientPair],
+        derive: impl Fn(f64, f32) -> GradientPair,
+    ) {
+        let inputs = scores.iter().zip(&self.targets.labels[rows.clone()]);
+        let Some(weights) = &self.targets.weights else {
+            for (pair, (&score, &label)) in out.iter_mut().zip(inputs) {
+                *pair = derive(score, label);
+            }
+            return;
+        };
+        let per_unit = self.weight_unit.recip() as f32;
+        for ((pair, (&score, &label)), &weight) in out.iter_mut().zip(inputs).zip(&weights[rows]) {
+            let (GradientPair { gradient, hessian }, weight) = (derive(score, label), weight * per_unit);
+            *pair = GradientPair { gradient: gradient * weight, hessian: hessian * weight };
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::base::buffer::Buffer;
+    use crate::testing::Noise;
+
+    fn check_against_finite_differences(objective: Objective, value: fn(f64, f64) -> f64) {
+        let mut noise = Noise::new(3);
+        let mut draw = |scale: f64| (0..203).map(|_| (scale * noise.unit()) as f32).collect::<Vec<_>>();
+        let (labels, weights) = (draw(1.0), draw(300.0));
+        let scores: Vec<f64> = draw(12.0).into_iter().map(|score| f64::from(score) - 6.0).collect();
+        let shared = |values: &[f32]| Arc::new(Buffer::copy_of(values).unwrap());
+        let targets = Targets { labels: shared(&labels), weights: Some(shared(&weights)), base_scores: None };
+        let loss = loss(objective, &targets).unwrap();
+        let derived = Isa::supported().into_iter().map(|isa| {
+            let mut pairs = vec![GradientPair::default(); scores.len()];
+            loss.gradients(isa, 0..scores.len(), &scores, &mut pairs);
+            pairs
+        });
+        let derived: Vec<_> = derived.collect();
+        assert!(derived.iter().all(|pairs| *pairs == derived[0]));
+
+        for (row, pair) in derived[0].iter().enumerate() {
+            let at = |shift: f64| f64::from(weights[row]) * value(scores[row] + shift, labels[row].into());
+            let (step, units) = (1e-3, loss.units());
+            let gradient = (at(step) - at(-step)) / (2.0 * step);
+            let hessian = (at(step) - 2.0 * at(0.0) + at(-step)) / (step * step);
+            assert!((f64::from(pair.gradient) * units.gradient - gradient).abs() < 1e-3, "row {row}");
+            assert!((f64::from(pair.hessian) * units.hessian - hessian).abs() < 1e-3, "row {row}");
+        }
+
+        let start = loss.starting_score(&Workers::new(1).unwrap());
+        let total = |score| targets.weighted_mean(&Workers::new(1).unwrap(), |_, label| value(score, label));
+        assert!(total(start) < total(start - 1e-4).min(total(start + 1e-4)));
+    }
+
+    #[test]
+    fn squared_error_matches_its_loss() {
+        check_against_finite_differences(Objective::SquaredError, |score, label| (score - label).powi(2) / 2.0);
+    }
+
+    #[test]
+    fn logistic_matches_its_loss() {
+        check_against_finite_differences(Objective::Logistic, |score, label| score.exp().ln_1p() - label * score);
+    }
+}
