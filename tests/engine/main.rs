@@ -1,0 +1,12 @@
+//! The engine through its Rust API. One binary, as each takes a while to link.
+
+mod binning;
+mod common;
+mod extremes;
+mod generated_files;
+mod model_file;
+mod oracle;
+mod params;
+mod same_bits;
+mod trees;
+mod validation;
