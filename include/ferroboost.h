@@ -43,6 +43,8 @@ typedef struct FerroBinColumn FerroBinColumn;
 typedef struct FerroHistogram FerroHistogram;
 // The rows of one page of a dataset, grouped by tree node.
 typedef struct FerroPartitioner FerroPartitioner;
+// One query's documents, ranked by score.
+typedef struct FerroQuery FerroQuery;
 
 
 // The call succeeded.
@@ -105,6 +107,15 @@ typedef struct FerroPartitioner FerroPartitioner;
 // The element type `uint64_t`.
 #define FERRO_U64 10
 
+// The ratio t+ of `debias=pairwise`: the propensity of a click, relative to the first position.
+#define FERRO_BIAS_CLICKED 0
+
+// The ratio t- of `debias=pairwise`, for unclicked documents.
+#define FERRO_BIAS_UNCLICKED 1
+
+// The offset of `debias=additive`: what showing a document there adds to its score.
+#define FERRO_BIAS_OFFSET 2
+
 // A feature of ordered numbers; the infinities are ordinary values.
 #define FERRO_NUMERIC 0
 
@@ -154,6 +165,28 @@ typedef struct FerroGradientPair {
   // The second derivative.
   float hessian;
 } FerroGradientPair;
+
+// Two documents of a query, with different labels.
+typedef struct FerroDocumentPair {
+  // The one with the better label.
+  size_t high;
+  // The one with the worse.
+  size_t low;
+} FerroDocumentPair;
+
+// The state of Unbiased LambdaMART during a round. Each array has a value for each tracked position.
+typedef struct FerroPositionRatios {
+  // The number of tracked positions.
+  size_t positions;
+  // t+, by which a pair is divided for the position of its document with the better label.
+  const double *clicked;
+  // t-, likewise for the worse.
+  const double *unclicked;
+  // The sums from which t+ is re-estimated.
+  double *clicked_costs;
+  // The sums from which t- is re-estimated.
+  double *unclicked_costs;
+} FerroPositionRatios;
 
 #ifdef __cplusplus
 extern "C" {
@@ -219,6 +252,28 @@ int ferro_dataset_set_weights(FerroDataset *dataset, const float *weights, size_
 //
 // The model then holds only what was learnt on top: add a row's base score to its prediction under `raw=true`.
 int ferro_dataset_set_base_scores(FerroDataset *dataset, const double *scores, size_t len);
+
+// Copies each row's query id. A query's rows may lie anywhere.
+int ferro_dataset_set_query_ids(FerroDataset *dataset, const uint64_t *ids, size_t len);
+
+// Groups the rows, in order, into queries of these sizes, with the ids 0, 1, 2, ...
+int ferro_dataset_set_group_sizes(FerroDataset *dataset, const size_t *sizes, size_t len);
+
+// Gives every row its query's weight, in place of any weights before. Queries are in increasing order of id.
+int ferro_dataset_set_query_weights(FerroDataset *dataset, const float *weights, size_t len);
+
+// Copies where each row was shown, from 0, for `debias`. Without them, a row's position is its place in its query.
+int ferro_dataset_set_positions(FerroDataset *dataset, const uint32_t *positions, size_t len);
+
+// Measures `predictions`, one for each row, by a metric such as "auc" or "ndcg@10".
+//
+// `params` gives the gains and rules of ranking metrics.
+int ferro_dataset_evaluate(const FerroDataset *dataset,
+                           const char *metric,
+                           const double *predictions,
+                           size_t len,
+                           const char *params,
+                           double *out);
 
 // Copies a name for each feature. The names, which must differ, travel in the model.
 int ferro_dataset_set_feature_names(FerroDataset *dataset, const char *const *names, size_t len);
@@ -328,6 +383,10 @@ int ferro_model_feature_name(const FerroModel *model, size_t feature, char *out,
 
 // The code to score for the category `name` of a feature; NaN, which is always safe to score, if it has none.
 int ferro_model_category_code(const FerroModel *model, size_t feature, const char *name, double *out);
+
+// What a ranker has learnt of each position, from 0. `kind` is FERRO_BIAS_*; the result is empty if the model has none
+// of that kind.
+int ferro_model_position_bias(const FerroModel *model, int kind, double *out, size_t capacity, size_t *needed);
 
 // Frees the model.
 void ferro_model_free(FerroModel *model);
@@ -525,6 +584,54 @@ int ferro_partitioner_run_offsets(const int64_t *sorted_positions,
 
 // Frees the partitioner.
 void ferro_partitioner_free(FerroPartitioner *partitioner);
+
+// Copies one query's `len` documents and ranks them by score. Documents are numbered in their given order.
+//
+// `params` must name a ranking objective. If `positions` is NULL, each document's is its own number. `id` keys the
+// random draws.
+int ferro_query_new(uint64_t id,
+                    const float *labels,
+                    const double *scores,
+                    const uint32_t *positions,
+                    size_t len,
+                    const char *params,
+                    FerroQuery **out);
+
+// The document at each rank: by falling score, and in the given order where scores tie.
+int ferro_query_order(const FerroQuery *query, size_t *out, size_t capacity, size_t *needed);
+
+// By how much the objective's metric changes, up or down, if documents `a` and `b` swap ranks. Takes constant time.
+//
+// That is the change of NDCG for rank_ndcg, whose ideal DCG is cut at `rank_truncation` under `rank_pairs=topk`; of
+// average precision for rank_map; and 1 for rank_pairwise. It is 0 if their labels are equal.
+int ferro_query_delta(const FerroQuery *query, size_t a, size_t b, double *out);
+
+// The pairs that `round`, counted from 0, compares.
+int ferro_query_pairs(const FerroQuery *query,
+                      size_t round,
+                      struct FerroDocumentPair *out,
+                      size_t capacity,
+                      size_t *needed);
+
+// Writes each document's gradient and hessian in `round`, before any weight.
+//
+// Unless `ratios` is NULL, the pairs are corrected by it, and their costs are added to its sums.
+int ferro_query_gradients(const FerroQuery *query,
+                          size_t round,
+                          const struct FerroPositionRatios *ratios,
+                          struct FerroGradientPair *out,
+                          size_t capacity);
+
+// Frees the query.
+void ferro_query_free(FerroQuery *query);
+
+// For each of `len` ranks, writes the number of relevant documents up to it, and the sum of 1 / rank over those, with
+// ranks counted from 1. A document is relevant if its label is above 0.
+int ferro_rank_map_prefix_sums(const float *ranked_labels, size_t len, double *relevant, double *reciprocal_ranks);
+
+// Re-estimates t+ or t- from a round's costs: each of the `len` ratios becomes (its cost / the first position's) to
+// the power 1 / (1 + `norm`). If the first position's cost is below 1e-16, nothing changes.
+int ferro_rank_update_ratios(double *ratios, const double *costs, size_t len, double norm);
 
 #ifdef __cplusplus
 }  // extern "C"

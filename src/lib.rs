@@ -50,8 +50,11 @@ pub use ndarray;
 
 pub use crate::base::error::{Error, Result};
 pub use crate::base::limits;
+pub use crate::base::metric_name::{Metric, RankMetric};
 pub use crate::base::param_syntax::ParamInfo;
-pub use crate::base::params::{Device, Growth, Metric, Objective, Params, PredictParams, Simd};
+pub use crate::base::params::{
+    Debias, Device, EmptyQueries, Gain, Growth, Objective, PairMethod, Params, PredictParams, Simd,
+};
 pub use crate::binning::{BinColumn, BinColumnBuilder, BinKind, BinMapper, BinRule, BinSet, BinSettings};
 pub use crate::boost::{Booster, Evaluation};
 pub use crate::dataset::{Dataset, Page};
@@ -59,4 +62,5 @@ pub use crate::learn::{BinSums, Histogram, NodeSplit, RowPartitioner, run_offset
 pub use crate::matrix::{Element, Index, Matrix};
 pub use crate::model::{Forest, Link, Node, Rule, Split, Tree};
 pub use crate::objective::GradientPair;
+pub use crate::objective::rank::{PositionBias, QueryGradients, RankedQuery, Ratios, map_prefix_sums, update_ratios};
 pub use crate::predict::Model;

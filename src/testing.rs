@@ -26,6 +26,7 @@ impl Noise {
 
     /// Uniform in [0, 1).
     pub fn unit(&mut self) -> f64 {
-        self.below(1 << 53) as f64 / (1u64 << 53) as f64
+        self.index += 1;
+        self.draws.unit(self.index)
     }
 }

@@ -40,6 +40,12 @@ impl ExactSum {
         self
     }
 
+    /// The quotient of two sums that were made in parts; `None` if the divisor is 0.
+    pub fn ratio_of_parts(parts: Vec<(Self, Self)>) -> Option<f64> {
+        let (dividend, divisor) = parts.into_iter().reduce(|a, b| (a.0.merge(b.0), a.1.merge(b.1)))?;
+        Some(divisor.value()).filter(|&divisor| divisor != 0.0).map(|divisor| dividend.value() / divisor)
+    }
+
     /// The sum, within an ulp.
     pub fn value(&self) -> f64 {
         let (mut carry, mut value) = (0, 0.0);

@@ -9,6 +9,9 @@ pub const MAX_FEATURES: usize = 1 << 22;
 /// The most bins of one feature, its bin for missing values included.
 pub const MAX_BINS: usize = 256;
 
+/// The most rows in a query that is trained on.
+pub const MAX_QUERY_ROWS: usize = 1 << 24;
+
 /// The most threads that one call may ask for.
 pub const MAX_THREADS: usize = 1024;
 

@@ -6,6 +6,7 @@ pub(crate) mod error;
 pub(crate) mod exact_sum;
 pub(crate) mod files;
 pub mod limits;
+pub(crate) mod metric_name;
 pub(crate) mod param_syntax;
 pub(crate) mod params;
 pub(crate) mod random;

@@ -3,6 +3,7 @@
 use std::ops::Bound::{Excluded, Included, Unbounded};
 
 use super::limits::{MAX_BINS, MAX_THREADS};
+use super::metric_name::Metric;
 use super::param_syntax::{choice, parameters};
 
 choice! {
@@ -12,18 +13,58 @@ choice! {
         SquaredError = "squared_error",
         /// Binary classification, on labels from 0 to 1.
         Logistic = "logistic",
+        /// LambdaMART for NDCG, on labels of 0 or more.
+        RankNdcg = "rank_ndcg",
+        /// LambdaMART for mean average precision, on labels of 0 and 1.
+        RankMap = "rank_map",
+        /// The logistic loss of each pair's order, all pairs alike.
+        RankPairwise = "rank_pairwise",
+        /// XE-NDCG: a cross-entropy over each whole query.
+        RankXendcg = "rank_xendcg",
     }
 }
 
 choice! {
-    /// A measure of a model on a validation set.
-    Metric {
-        /// The root of the mean squared error.
-        Rmse = "rmse",
-        /// The mean cross-entropy, in nats.
-        LogLoss = "log_loss",
-        /// The area under the ROC curve. A tie counts half, and data with only one class scores 0.5.
-        Auc = "auc",
+    /// How a label becomes a gain in NDCG.
+    Gain {
+        /// 2^label - 1.
+        Exponential = "exponential",
+        /// The label itself.
+        Linear = "linear",
+    }
+}
+
+choice! {
+    /// Which pairs of a query's documents are compared.
+    PairMethod {
+        /// Every pair with a member among the first `rank_truncation` ranks.
+        TopK = "topk",
+        /// For each document, `rank_partners` random partners with another label.
+        Mean = "mean",
+    }
+}
+
+choice! {
+    /// How a ranker corrects for where documents were shown.
+    Debias {
+        /// It does not.
+        None = "none",
+        /// Unbiased LambdaMART: each pair is divided by two learnt propensities.
+        Pairwise = "pairwise",
+        /// A learnt offset for each position is added to the scores in training.
+        Additive = "additive",
+    }
+}
+
+choice! {
+    /// What a ranking metric makes of a query with nothing relevant.
+    EmptyQueries {
+        /// It is left out of the mean.
+        Skip = "skip",
+        /// It scores 0.
+        Zero = "zero",
+        /// It scores 1.
+        One = "one",
     }
 }
 
@@ -82,7 +123,7 @@ parameters! {
         min_leaf_hessian: f64 = 0.001, 0.0..;
         /// The fewest rows in a leaf, counted exactly. Rows of weight 0, or left out by sampling, don't count.
         min_leaf_rows: usize = 20, ..;
-        /// The share of rows that each round draws.
+        /// The share of rows that each round draws; of whole queries, if the dataset has queries.
         subsample: f64 = 1.0, (Excluded(0.0), Included(1.0));
         /// The columns, counted from 0, that hold category codes. Fixed by the dataset.
         categorical: Vec<usize> = Vec::new(), ..;
@@ -102,7 +143,36 @@ parameters! {
         bin_sample_rows: usize = 200_000, 1.0..;
         /// The rows in each page of a dataset; 0 is as many as fit. Does not change the model.
         page_rows: usize = 0, ..;
-        /// What to measure on each validation set. Empty is the objective's own loss.
+        /// The gain of a label in NDCG: 2^label - 1, or the label.
+        rank_gain: Gain = Gain::Exponential, ..;
+        /// The gains of the labels 0, 1, 2, ..., in place of `rank_gain`.
+        rank_gains: Vec<f64> = Vec::new(), ..;
+        /// Compare the first ranks with all below them, or each document with random partners.
+        rank_pairs: PairMethod = PairMethod::TopK, ..;
+        /// Under `rank_pairs=topk`, a pair needs a document among this many first ranks; 0 is no limit.
+        rank_truncation: usize = 30, ..;
+        /// Under `rank_pairs=mean`, the partners that each document draws.
+        rank_partners: usize = 1, 1.0..=10_000.0;
+        /// Divide each pair's weight by the gap between its scores, plus 0.01.
+        rank_score_norm: bool = true, ..;
+        /// Damp the queries with many wrong pairs: scale by log2(1 + S) / S, where S is twice the sum of the pairs'
+        /// gradients; under `rank_pairs=mean`, by 1 / `rank_partners`.
+        rank_query_norm: bool = true, ..;
+        /// The factor on a pair's hessian. 1 is LightGBM's; 2 is XGBoost's, which halves each step.
+        rank_hessian_factor: f64 = 1.0, 0.001..=1000.0;
+        /// Correct a ranker for the positions at which documents were shown.
+        debias: Debias = Debias::None, ..;
+        /// The most positions, from 0, whose bias is learnt. Later ones are not corrected under `debias=pairwise`,
+        /// and share the last offset under `debias=additive`.
+        debias_positions: usize = 32, 1.0..=4096.0;
+        /// Under `debias=pairwise`, the p of the Lp regulariser: the ratios are taken to the power 1 / (1 + p).
+        debias_norm: f64 = 1.0, 0.0..;
+        /// Under `debias=additive`, the L2 penalty on an offset, for each row at its position.
+        debias_l2: f64 = 0.0, 0.0..=1e9;
+        /// What a ranking metric makes of a query with nothing relevant. If all are skipped, it is 0.
+        empty_queries: EmptyQueries = EmptyQueries::Skip, ..;
+        /// What to measure on each validation set. Empty is the objective's own loss, and for a ranker `ndcg@10`,
+        /// or `map@10` under `rank_map`.
         metrics: Vec<Metric> = Vec::new(), ..;
         /// Stop after this many rounds without improvement in the first metric on the first validation set, and keep
         /// the best round; 0 never stops.
@@ -125,6 +195,13 @@ parameters! {
         raw: bool = false, ..;
         /// The most threads to use; 0 is the cores that the process may use.
         threads: usize = 0, 0.0..=MAX_THREADS as f64;
+    }
+}
+
+impl Objective {
+    /// Whether it orders the documents within queries.
+    pub fn is_ranking(self) -> bool {
+        matches!(self, Self::RankNdcg | Self::RankMap | Self::RankPairwise | Self::RankXendcg)
     }
 }
 

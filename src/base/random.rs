@@ -5,6 +5,8 @@
 pub(crate) enum Purpose {
     BinSample = 1,
     RowSample = 2,
+    QuerySample = 3,
+    WithinQuery = 4,
 }
 
 /// The draws for one purpose in one round.
@@ -30,6 +32,12 @@ impl Draws {
         let bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
         let bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
         bits ^ (bits >> 31)
+    }
+
+    /// Uniform in [0, 1).
+    #[inline(always)]
+    pub fn unit(self, index: u64) -> f64 {
+        (self.at(index) >> 11) as f64 / (1u64 << 53) as f64
     }
 
     /// Uniform in `0..bound`.

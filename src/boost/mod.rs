@@ -12,10 +12,10 @@ use crate::base::buffer::Buffer;
 use crate::base::error::ensure;
 use crate::base::workers::Workers;
 use crate::dataset::Targets;
-use crate::learn::{RowFilter, TreeLearner};
-use crate::objective::{self, Loss};
+use crate::learn::{PagedRows, RowFilter, TreeLearner};
+use crate::objective::{self, Loss, Round};
 use crate::simd::Isa;
-use crate::{Dataset, Error, Forest, Link, Model, Params, Result};
+use crate::{Dataset, Error, Forest, GradientPair, Link, Model, Params, PositionBias, Result};
 
 /// A training set with fewer values than this for each thread does not repay the waking of it.
 const VALUES_PER_THREAD: usize = 1 << 14;
@@ -26,12 +26,15 @@ pub struct Booster {
     isa: Isa,
     threads: usize,
     loss: Box<dyn Loss>,
-    sampler: Option<RowSampler>,
+    sampler: RowSampler,
     learner: TreeLearner,
     has_base_scores: bool,
     scores: Buffer<f64>,
+    pairs: Buffer<GradientPair>,
     validation: Validation,
     forest: Forest,
+    /// The position bias as it was after the best round.
+    best_bias: Option<PositionBias>,
 }
 
 impl Booster {
@@ -42,7 +45,7 @@ impl Booster {
         let (isa, targets) = (Isa::select(params.simd)?, train.targets("training")?);
         let threads =
             Workers::resolve(params.threads, train.rows().saturating_mul(train.features()) / VALUES_PER_THREAD);
-        let loss = objective::loss(params.objective, &targets)?;
+        let loss = objective::loss(params, &targets)?;
         let has_base_scores = targets.base_scores.is_some();
         let start = if has_base_scores { 0.0 } else { loss.starting_score(&Workers::new(threads)?) };
         let weights = targets.weights.as_ref().map(|weights| &weights[..]);
@@ -50,11 +53,11 @@ impl Booster {
             params: params.clone(),
             isa,
             threads,
-            loss,
             sampler: RowSampler::new(params, &targets),
             learner: TreeLearner::new(train, weights, params, isa, threads)?,
             has_base_scores,
             scores: starting_scores(&targets, start)?,
+            pairs: Buffer::zeroed(train.rows())?,
             validation: Validation::new(params),
             forest: Forest {
                 objective: params.objective.name().into(),
@@ -63,8 +66,11 @@ impl Booster {
                 feature_names: train.feature_names().clone(),
                 category_names: train.category_names().clone(),
                 starting_scores: vec![start],
+                position_bias: loss.starting_bias(),
                 trees: Vec::new(),
             },
+            best_bias: None,
+            loss,
         })
     }
 
@@ -78,7 +84,7 @@ impl Booster {
         let alike = targets.base_scores.is_some() == self.has_base_scores;
         ensure!(alike, Data, "give base scores for both the training and the validation set, or for neither");
         let scores = starting_scores(&targets, self.forest.starting_scores[0])?;
-        self.validation.add(data, targets, scores, self.isa, self.threads)
+        self.validation.add(PagedRows::new(data, self.isa, self.threads)?, &targets, scores, &self.params)
     }
 
     /// Trains `rounds` more rounds, or fewer if early stopping ends training.
@@ -103,14 +109,23 @@ impl Booster {
     }
 
     fn train_round(&mut self, workers: &Workers) -> Result<()> {
-        let Self { isa, loss, scores, sampler, learner, forest, .. } = self;
-        let filter = sampler.as_ref().map(|sampler| sampler.filter(*isa, forest.trees.len()));
-        let derive = |rows: std::ops::Range<usize>, out: &mut _| loss.gradients(*isa, rows.clone(), &scores[rows], out);
-        let grown = learner.grow(workers, derive, loss.units(), filter.as_ref().map(|filter| filter as RowFilter))?;
+        let Self { isa, loss, scores, pairs, sampler, learner, forest, .. } = self;
+        let (number, bias) = (forest.trees.len(), forest.position_bias.as_ref());
+        let sample = sampler.draw(number, *isa);
+        let draws_query = &|id| sample.has_query(id);
+        let next_bias = loss.gradients(&Round { number, scores, bias, draws_query, isa: *isa, workers }, pairs)?;
+        let filter: RowFilter = &|rows, flags| sample.flag_rows(rows, flags);
+        let grown = learner.grow(workers, pairs, loss.units(), sampler.leaves_rows_out().then_some(filter))?;
+
         learner.add_to_scores(workers, &grown, scores);
         self.validation.add_tree(workers, &grown);
         forest.trees.push(grown.tree);
-        self.validation.measure(workers, forest.link, forest.trees.len())
+        forest.position_bias = next_bias;
+        self.validation.measure(workers, forest.link, number + 1)?;
+        if self.validation.best_round() == Some(number + 1) {
+            self.best_bias = forest.position_bias.clone();
+        }
+        Ok(())
     }
 
     /// The number of rounds trained.
@@ -125,7 +140,7 @@ impl Booster {
 
     /// One of [`Self::evaluations`], by its set and the metric's name.
     pub fn evaluation(&self, set: usize, metric: &str) -> Result<f64> {
-        let found = self.evaluations().iter().find(|it| it.set == set && it.metric.name() == metric);
+        let found = self.evaluations().iter().find(|it| it.set == set && it.metric.to_string() == metric);
         let absent = || {
             format!(
                 "`{metric}` has not been measured on validation set {set}; it needs to be in `metrics`, and a round to be trained"
@@ -149,6 +164,7 @@ impl Booster {
         let mut forest = self.forest.clone();
         if let Some(best) = self.best_round().filter(|_| self.params.early_stopping > 0) {
             forest.trees.truncate(best);
+            forest.position_bias = self.best_bias.clone();
         }
         Model::compile(forest)
     }

@@ -5,8 +5,8 @@ use crate::base::error::ensure;
 use crate::base::workers::Workers;
 use crate::dataset::Targets;
 use crate::learn::{GrownTree, PagedRows};
-use crate::simd::Isa;
-use crate::{Dataset, Link, Metric, Params, Result};
+use crate::metric::Meter;
+use crate::{Link, Metric, Params, Result};
 
 /// One metric on one validation set.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -22,7 +22,7 @@ pub struct Evaluation {
 
 struct Set {
     rows: PagedRows,
-    targets: Targets,
+    meters: Vec<Meter>,
     scores: Buffer<f64>,
 }
 
@@ -45,16 +45,9 @@ impl Validation {
         Self { metrics, patience: params.early_stopping, sets: Vec::new(), latest: Vec::new(), best: None }
     }
 
-    pub fn add(
-        &mut self,
-        data: &Dataset,
-        targets: Targets,
-        scores: Buffer<f64>,
-        isa: Isa,
-        threads: usize,
-    ) -> Result<()> {
-        self.metrics.iter().try_for_each(|metric| metric.check_labels(&targets))?;
-        self.sets.push(Set { rows: PagedRows::new(data, isa, threads)?, targets, scores });
+    pub fn add(&mut self, rows: PagedRows, targets: &Targets, scores: Buffer<f64>, params: &Params) -> Result<()> {
+        let meters = self.metrics.iter().map(|&metric| Meter::new(metric, targets, params)).collect::<Result<_>>()?;
+        self.sets.push(Set { rows, meters, scores });
         Ok(())
     }
 
@@ -70,13 +63,10 @@ impl Validation {
 
     pub fn measure(&mut self, workers: &Workers, link: Link, round: usize) -> Result<()> {
         let mut evaluations = Vec::new();
-        for (set, Set { targets, scores, .. }) in self.sets.iter().enumerate() {
-            for &metric in &self.metrics {
-                evaluations.push(Evaluation {
-                    set,
-                    metric,
-                    value: metric.measure(scores, |raw| link.apply(raw), targets, workers)?,
-                });
+        for (set, Set { meters, scores, .. }) in self.sets.iter().enumerate() {
+            for meter in meters {
+                let value = meter.measure(scores, |raw| link.apply(raw), workers)?;
+                evaluations.push(Evaluation { set, metric: meter.metric, value });
             }
         }
         if let Some(first) = evaluations.first() {

@@ -2,9 +2,10 @@
 
 use std::ffi::{c_char, c_int};
 
-use super::border::{answer, borrow, borrow_mut, create, free, parse_params, slice, texts};
+use super::border::{answer, borrow, borrow_mut, create, free, parse_params, slice, text, texts};
 use super::handles::{FerroBinMapper, FerroDataset, FerroMatrix};
 use super::status::guard;
+use crate::Metric;
 
 /// Bins `x`, with the bins of `reference` unless that is NULL. `x` may be freed afterwards.
 ///
@@ -58,6 +59,67 @@ pub unsafe extern "C" fn ferro_dataset_set_base_scores(
 ) -> c_int {
     // SAFETY: the rules.
     guard(|| unsafe { borrow_mut(dataset, "dataset")?.set_base_scores(slice(scores, len, "scores")?) })
+}
+
+/// Copies each row's query id. A query's rows may lie anywhere.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_dataset_set_query_ids(dataset: *mut FerroDataset, ids: *const u64, len: usize) -> c_int {
+    // SAFETY: the rules.
+    guard(|| unsafe { borrow_mut(dataset, "dataset")?.set_query_ids(slice(ids, len, "ids")?) })
+}
+
+/// Groups the rows, in order, into queries of these sizes, with the ids 0, 1, 2, ...
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_dataset_set_group_sizes(
+    dataset: *mut FerroDataset,
+    sizes: *const usize,
+    len: usize,
+) -> c_int {
+    // SAFETY: the rules.
+    guard(|| unsafe { borrow_mut(dataset, "dataset")?.set_group_sizes(slice(sizes, len, "sizes")?) })
+}
+
+/// Gives every row its query's weight, in place of any weights before. Queries are in increasing order of id.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_dataset_set_query_weights(
+    dataset: *mut FerroDataset,
+    weights: *const f32,
+    len: usize,
+) -> c_int {
+    // SAFETY: the rules.
+    guard(|| unsafe { borrow_mut(dataset, "dataset")?.set_query_weights(slice(weights, len, "weights")?) })
+}
+
+/// Copies where each row was shown, from 0, for `debias`. Without them, a row's position is its place in its query.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_dataset_set_positions(
+    dataset: *mut FerroDataset,
+    positions: *const u32,
+    len: usize,
+) -> c_int {
+    // SAFETY: the rules.
+    guard(|| unsafe { borrow_mut(dataset, "dataset")?.set_positions(slice(positions, len, "positions")?) })
+}
+
+/// Measures `predictions`, one for each row, by a metric such as "auc" or "ndcg@10".
+///
+/// `params` gives the gains and rules of ranking metrics.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_dataset_evaluate(
+    dataset: *const FerroDataset,
+    metric: *const c_char,
+    predictions: *const f64,
+    len: usize,
+    params: *const c_char,
+    out: *mut f64,
+) -> c_int {
+    // SAFETY: the rules.
+    unsafe {
+        answer(out, || {
+            let (dataset, metric) = (borrow(dataset, "dataset")?, text(metric, "metric")?.parse::<Metric>()?);
+            metric.evaluate(dataset, slice(predictions, len, "predictions")?, &parse_params(params)?)
+        })
+    }
 }
 
 /// Copies a name for each feature. The names, which must differ, travel in the model.

@@ -10,3 +10,4 @@ pub type FerroBinColumnBuilder = crate::BinColumnBuilder;
 pub type FerroBinColumn = crate::BinColumn;
 pub type FerroHistogram = crate::Histogram;
 pub type FerroPartitioner = crate::RowPartitioner;
+pub type FerroQuery = crate::RankedQuery;

@@ -24,3 +24,5 @@ mod bin_column;
 mod histogram;
 
 mod partitioner;
+
+mod rank;

@@ -5,6 +5,14 @@ use std::ffi::{c_char, c_int};
 use super::border::{answer, borrow, create, fill, fill_text, free, parse_params, slice, slice_mut, text};
 use super::handles::{FerroMatrix, FerroModel};
 use super::status::guard;
+use crate::{Error, PositionBias};
+
+/// The ratio t+ of `debias=pairwise`: the propensity of a click, relative to the first position.
+pub const FERRO_BIAS_CLICKED: c_int = 0;
+/// The ratio t- of `debias=pairwise`, for unclicked documents.
+pub const FERRO_BIAS_UNCLICKED: c_int = 1;
+/// The offset of `debias=additive`: what showing a document there adds to its score.
+pub const FERRO_BIAS_OFFSET: c_int = 2;
 
 /// Writes the predictions for `x`: rows by outputs, row-major, after the link function.
 ///
@@ -136,6 +144,29 @@ pub unsafe extern "C" fn ferro_model_category_code(
 ) -> c_int {
     // SAFETY: the rules.
     unsafe { answer(out, || borrow(model, "model")?.forest().category_code(feature, text(name, "name")?)) }
+}
+
+/// What a ranker has learnt of each position, from 0. `kind` is FERRO_BIAS_*; the result is empty if the model has none
+/// of that kind.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_model_position_bias(
+    model: *const FerroModel,
+    kind: c_int,
+    out: *mut f64,
+    capacity: usize,
+    needed: *mut usize,
+) -> c_int {
+    // SAFETY: the rules.
+    guard(|| unsafe {
+        let bias = borrow(model, "model")?.forest().position_bias.as_ref();
+        let values = match kind {
+            FERRO_BIAS_CLICKED => bias.and_then(PositionBias::ratios).map(|ratios| ratios.clicked),
+            FERRO_BIAS_UNCLICKED => bias.and_then(PositionBias::ratios).map(|ratios| ratios.unclicked),
+            FERRO_BIAS_OFFSET => bias.and_then(PositionBias::offsets),
+            _ => return Err(Error::Argument(format!("`kind` is {kind}, which is no kind of position bias"))),
+        };
+        fill(values.unwrap_or_default(), out, capacity, needed)
+    })
 }
 
 /// Frees the model.

@@ -36,3 +36,5 @@ typedef struct FerroBinColumn FerroBinColumn;
 typedef struct FerroHistogram FerroHistogram;
 // The rows of one page of a dataset, grouped by tree node.
 typedef struct FerroPartitioner FerroPartitioner;
+// One query's documents, ranked by score.
+typedef struct FerroQuery FerroQuery;

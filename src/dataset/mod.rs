@@ -1,6 +1,7 @@
 //! Binned rows, as a list of pages, with their labels, weights and names.
 
 mod page;
+mod queries;
 mod targets;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -8,8 +9,9 @@ use std::sync::Arc;
 
 pub(crate) use self::page::MAX_PAGE_ROWS;
 pub use self::page::Page;
-pub(crate) use self::targets::Targets;
+pub(crate) use self::queries::Queries;
 use self::targets::{PerRow, per_row};
+pub(crate) use self::targets::{Targets, check_each};
 use crate::base::error::ensure;
 use crate::base::limits::{MAX_FEATURES, MAX_ROWS};
 use crate::base::workers::{Workers, ranges};
@@ -32,6 +34,8 @@ pub struct Dataset {
     labels: Option<PerRow<f32>>,
     weights: Option<PerRow<f32>>,
     base_scores: Option<PerRow<f64>>,
+    queries: Option<Arc<Queries>>,
+    positions: Option<PerRow<u32>>,
     feature_names: Arc<[String]>,
     category_names: BTreeMap<usize, Arc<[String]>>,
 }
@@ -72,6 +76,8 @@ impl Dataset {
             labels: None,
             weights: None,
             base_scores: None,
+            queries: None,
+            positions: None,
             feature_names: Arc::default(),
             category_names: BTreeMap::new(),
         })
@@ -98,6 +104,33 @@ impl Dataset {
     pub fn set_base_scores(&mut self, scores: &[f64]) -> Result<()> {
         let valid = |score: f64| (score as f32).is_finite();
         self.base_scores = Some(per_row(scores, self.rows, "base score", (valid, "finite as a 32-bit float"))?);
+        Ok(())
+    }
+
+    /// Sets each row's query id. A query's rows may lie anywhere.
+    pub fn set_query_ids(&mut self, ids: &[u64]) -> Result<()> {
+        ensure!(ids.len() == self.rows, Argument, "{} query ids were given for {} rows", ids.len(), self.rows);
+        self.queries = Some(Arc::new(Queries::from_ids(ids)?));
+        Ok(())
+    }
+
+    /// Groups the rows, in order, into queries of these sizes, with the ids 0, 1, 2, ...
+    pub fn set_group_sizes(&mut self, sizes: &[usize]) -> Result<()> {
+        self.queries = Some(Arc::new(Queries::from_sizes(sizes, self.rows)?));
+        Ok(())
+    }
+
+    /// Gives every row its query's weight, in place of any weights before. Queries are in increasing order of id.
+    pub fn set_query_weights(&mut self, weights: &[f32]) -> Result<()> {
+        let unset = || Error::Argument("query weights need queries; set query ids or group sizes first".into());
+        let (queries, given) = (self.queries.as_ref().ok_or_else(unset)?, weights.len());
+        ensure!(given == queries.len(), Argument, "{given} weights were given for {} queries", queries.len());
+        self.set_weights(&queries.spread(weights)?)
+    }
+
+    /// Sets where each row was shown, from 0, for `debias`. Without them, a row's position is its place in its query.
+    pub fn set_positions(&mut self, positions: &[u32]) -> Result<()> {
+        self.positions = Some(per_row(positions, self.rows, "position", (|_| true, ""))?);
         Ok(())
     }
 
@@ -158,7 +191,13 @@ impl Dataset {
     /// `role` names this dataset in the error.
     pub(crate) fn targets(&self, role: &str) -> Result<Targets> {
         let labels = self.labels.clone().ok_or_else(|| Error::Data(format!("the {role} set has no labels")))?;
-        Ok(Targets { labels, weights: self.weights.clone(), base_scores: self.base_scores.clone() })
+        Ok(Targets {
+            labels,
+            weights: self.weights.clone(),
+            base_scores: self.base_scores.clone(),
+            queries: self.queries.clone(),
+            positions: self.positions.clone(),
+        })
     }
 }
 

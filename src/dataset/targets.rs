@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 
+use super::Queries;
 use crate::base::buffer::Buffer;
 use crate::base::error::ensure;
 use crate::base::exact_sum::ExactSum;
@@ -26,7 +27,8 @@ pub(super) fn per_row<T: Pod + std::fmt::Display>(
     Ok(Arc::new(Buffer::copy_of(values)?))
 }
 
-fn check_each<T: Copy + std::fmt::Display>(
+/// Refuses the first of `values` that is not `valid`, saying the `rule`.
+pub(crate) fn check_each<T: Copy + std::fmt::Display>(
     values: &[T],
     noun: &str,
     (valid, rule): (impl Fn(T) -> bool, &str),
@@ -37,12 +39,14 @@ fn check_each<T: Copy + std::fmt::Display>(
     }
 }
 
-/// The labels of a dataset that has them, with its weights and base scores.
+/// The labels of a dataset that has them, with all else that it knows of each row.
 #[derive(Clone)]
 pub(crate) struct Targets {
     pub labels: PerRow<f32>,
     pub weights: Option<PerRow<f32>>,
     pub base_scores: Option<PerRow<f64>>,
+    pub queries: Option<Arc<Queries>>,
+    pub positions: Option<PerRow<u32>>,
 }
 
 impl Targets {
@@ -52,6 +56,11 @@ impl Targets {
 
     pub fn weight(&self, row: usize) -> f64 {
         self.weights.as_ref().map_or(1.0, |weights| weights[row].into())
+    }
+
+    /// The queries, which `user` can't do without.
+    pub fn queries_for(&self, user: &str) -> Result<&Arc<Queries>> {
+        self.queries.as_ref().ok_or_else(|| Error::Data(format!("{user} needs queries; set query ids or group sizes")))
     }
 
     /// Refuses a label outside 0 to 1, which `user` can't take.
@@ -70,8 +79,6 @@ impl Targets {
             }
             (terms, weights)
         };
-        let parts = workers.map(ranges(self.rows(), 1 << 14), sum).into_iter();
-        let (terms, weights) = parts.reduce(|a, b| (a.0.merge(b.0), a.1.merge(b.1))).unwrap_or_default();
-        terms.value() / weights.value()
+        ExactSum::ratio_of_parts(workers.map(ranges(self.rows(), 1 << 14), sum)).unwrap_or(0.0)
     }
 }

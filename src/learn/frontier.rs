@@ -117,7 +117,9 @@ impl Frontier {
             let likely = match queue.growth {
                 Growth::Depth => true,
                 // Each split ahead of this one may bring two children that overtake it.
-                Growth::Leaf => buds[bud].gain >= likely_gain && place <= self.splits_left - self.splits_left.div_ceil(3),
+                Growth::Leaf => {
+                    buds[bud].gain >= likely_gain && place <= self.splits_left - self.splits_left.div_ceil(3)
+                }
             };
             match buds[bud].left_child {
                 Some(left_child) => queue.add_children(buds, left_child),

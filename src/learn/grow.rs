@@ -10,7 +10,6 @@ use super::frontier::{Bud, Frontier, Plan};
 use super::grown::GrownTree;
 use super::quantize::{self, Quantized};
 use super::split::Criteria;
-use crate::base::buffer::Buffer;
 use crate::base::error::ensure;
 use crate::base::workers::Workers;
 use crate::objective::Units;
@@ -31,7 +30,6 @@ pub(crate) struct TreeLearner {
     isa: Isa,
     rows: PagedRows,
     evaluator: Evaluator,
-    pairs: Buffer<GradientPair>,
     weight_spread: u32,
     cache_slots: usize,
     /// The least gain in the last tree, or 0 if that ran out of splits before it ran out of leaves.
@@ -60,7 +58,6 @@ impl TreeLearner {
             params: params.clone(),
             isa,
             rows: PagedRows::new(data, isa, threads)?,
-            pairs: Buffer::zeroed(data.rows())?,
             weight_spread: weights.map_or(0, quantize::weight_spread),
             cache_slots: (cache_bytes / evaluator.histogram_bytes().max(1)).max(2),
             evaluator,
@@ -72,18 +69,18 @@ impl TreeLearner {
         &self.rows.data
     }
 
-    /// Grows a tree on the gradients that `derive` writes, in `units`, for the rows that pass `filter`.
+    /// Grows a tree on `pairs`, which are in `units`, for the rows that pass `filter`. Zeroes the other rows' pairs.
     pub fn grow(
         &mut self,
         workers: &Workers,
-        derive: impl Fn(Range<usize>, &mut [GradientPair]) + Sync,
+        pairs: &mut [GradientPair],
         units: Units,
         filter: Option<RowFilter>,
     ) -> Result<GrownTree> {
-        let (rows, largest) = self.start_round(workers, derive, filter);
+        let (rows, largest) = self.start_round(workers, pairs, filter);
         let finite = largest.gradient.is_finite() && largest.hessian.is_finite();
         ensure!(finite, Data, "training diverged: a gradient is no longer finite; lower learning_rate");
-        let gradients = Quantized::new(&self.pairs, rows as i64, largest, self.weight_spread, self.isa, workers);
+        let gradients = Quantized::new(pairs, rows as i64, largest, self.weight_spread, self.isa, workers);
         let mut growing = Growing {
             params: &self.params,
             workers,
@@ -102,16 +99,15 @@ impl TreeLearner {
         GrownTree::new(&buds, &frontier.accepted, &criteria, rows.data.schema(), self.params.learning_rate)
     }
 
-    /// Fills the gradients and the root, a block at a time. Returns the root's rows and their largest values.
+    /// Fills the root, a block at a time. Returns the root's rows and their largest values.
     fn start_round(
         &mut self,
         workers: &Workers,
-        derive: impl Fn(Range<usize>, &mut [GradientPair]) + Sync,
+        pairs: &mut [GradientPair],
         filter: Option<RowFilter>,
     ) -> (usize, GradientPair) {
         let isa = self.isa;
-        let blocks = self.rows.map_blocks(workers, self.pairs.len(), &mut self.pairs, |task, pairs, scratch| {
-            derive(task.rows.clone(), pairs);
+        let blocks = self.rows.map_blocks(workers, pairs.len(), pairs, |task, pairs, scratch| {
             if let Some(filter) = filter {
                 let mut flags = vec![0; pairs.len()];
                 filter(task.rows, &mut flags);

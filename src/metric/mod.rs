@@ -1,15 +1,32 @@
 //! Measures of scores against labels. None depends on the order of the rows or the number of threads.
 
 mod auc;
+mod ranking;
 
+use self::ranking::QueryMeter;
+use crate::base::error::ensure;
 use crate::base::workers::Workers;
-use crate::dataset::Targets;
-use crate::{Metric, Objective, Result};
+use crate::dataset::{Targets, check_each};
+use crate::objective::rank::gains::Gains;
+use crate::{Dataset, EmptyQueries, Metric, Objective, Params, RankMetric, Result};
+
+/// Measuring fewer rows than this is not worth another thread.
+const ROWS_PER_THREAD: usize = 1 << 14;
 
 impl Metric {
     /// Whether a greater value means a better model.
     pub fn higher_is_better(self) -> bool {
-        self == Self::Auc
+        matches!(self, Self::Auc | Self::Rank { .. })
+    }
+
+    /// Measures `predictions`, one for each row of `data`. `params` gives the gains and rules of ranking metrics.
+    pub fn evaluate(self, data: &Dataset, predictions: &[f64], params: &Params) -> Result<f64> {
+        params.validate()?;
+        let (given, rows) = (predictions.len(), data.rows());
+        ensure!(given == rows, Argument, "{given} predictions were given for {rows} rows");
+        check_each(predictions, "prediction", (f64::is_finite, "finite"))?;
+        let workers = Workers::new(Workers::resolve(params.threads, rows / ROWS_PER_THREAD))?;
+        Meter::new(self, &data.targets("measured")?, params)?.measure(predictions, |value| value, &workers)
     }
 
     /// The objective's own loss.
@@ -17,29 +34,55 @@ impl Metric {
         match objective {
             Objective::SquaredError => Self::Rmse,
             Objective::Logistic => Self::LogLoss,
+            Objective::RankMap => Self::Rank { kind: RankMetric::Map, cut: Some(10) },
+            Objective::RankNdcg | Objective::RankPairwise | Objective::RankXendcg => {
+                Self::Rank { kind: RankMetric::Ndcg, cut: Some(10) }
+            }
         }
     }
+}
 
-    pub(crate) fn check_labels(self, targets: &Targets) -> Result<()> {
-        match self {
-            Self::Rmse => Ok(()),
-            Self::LogLoss | Self::Auc => targets.check_probabilities(&format!("the metric {}", self.name())),
+/// A metric, bound to targets that it can measure.
+pub(crate) struct Meter {
+    pub metric: Metric,
+    targets: Targets,
+    gains: Gains,
+    empty_queries: EmptyQueries,
+}
+
+impl Meter {
+    pub fn new(metric: Metric, targets: &Targets, params: &Params) -> Result<Self> {
+        let (user, gains) = (format!("the metric {metric}"), Gains::new(params)?);
+        match metric {
+            Metric::Rmse => {}
+            Metric::LogLoss | Metric::Auc => targets.check_probabilities(&user)?,
+            Metric::Rank { kind, cut } => {
+                ensure!(cut != Some(0), Parameter, "{user} would look at no document");
+                targets.queries_for(&user)?;
+                if kind == RankMetric::Ndcg { &gains } else { &Gains::Linear }.check(&targets.labels)?;
+            }
         }
+        Ok(Self { metric, targets: targets.clone(), gains, empty_queries: params.empty_queries })
     }
 
-    /// Measures raw `scores`, which `link` turns into predictions.
-    pub(crate) fn measure(
-        self,
-        scores: &[f64],
-        link: impl Fn(f64) -> f64 + Sync,
-        targets: &Targets,
-        workers: &Workers,
-    ) -> Result<f64> {
-        let squared_error = |row: usize, label: f64| (link(scores[row]) - label) * (link(scores[row]) - label);
-        Ok(match self {
-            Self::Rmse => targets.weighted_mean(workers, squared_error).sqrt(),
-            Self::LogLoss => targets.weighted_mean(workers, |row, label| cross_entropy(link(scores[row]), label)),
-            Self::Auc => auc::area(scores, targets, workers)?,
+    /// Measures raw `scores`, which `link` turns into predictions without changing their order.
+    pub fn measure(&self, scores: &[f64], link: impl Fn(f64) -> f64 + Sync, workers: &Workers) -> Result<f64> {
+        let targets = &self.targets;
+        let square = |error: f64| error * error;
+        Ok(match self.metric {
+            Metric::Rmse => targets.weighted_mean(workers, |row, label| square(link(scores[row]) - label)).sqrt(),
+            Metric::LogLoss => targets.weighted_mean(workers, |row, label| cross_entropy(link(scores[row]), label)),
+            Metric::Auc => auc::area(scores, targets, workers)?,
+            Metric::Rank { kind, cut } => {
+                let queries = targets.queries_for(kind.name())?;
+                QueryMeter::new(kind, cut, &self.gains, queries).mean(
+                    scores,
+                    targets,
+                    queries,
+                    self.empty_queries,
+                    workers,
+                )
+            }
         })
     }
 }

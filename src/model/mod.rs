@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 pub use self::tree::{Node, Rule, Split, Tree};
 use crate::base::error::ensure;
 use crate::base::limits::MAX_FEATURES;
-use crate::{Error, Objective, Result};
+use crate::{Error, Objective, PositionBias, Result};
 
 /// The function from the sum of the trees to the prediction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -26,8 +26,12 @@ pub enum Link {
 impl Link {
     pub(crate) fn of(objective: Objective) -> Self {
         match objective {
-            Objective::SquaredError => Self::Identity,
             Objective::Logistic => Self::Sigmoid,
+            Objective::SquaredError
+            | Objective::RankNdcg
+            | Objective::RankMap
+            | Objective::RankPairwise
+            | Objective::RankXendcg => Self::Identity,
         }
     }
 
@@ -56,6 +60,8 @@ pub struct Forest {
     pub category_names: BTreeMap<usize, Arc<[String]>>,
     /// The raw score that each output starts from.
     pub starting_scores: Vec<f64>,
+    /// What a debiased ranker has learnt of each position.
+    pub position_bias: Option<PositionBias>,
     /// The trees, in the order in which they are added.
     pub trees: Vec<Tree>,
 }

@@ -1,12 +1,9 @@
 //! The cross-entropy between a label and the sigmoid of the score.
 
-use std::ops::Range;
-
-use super::{GradientPair, Loss, Units, WeightedRows};
-use crate::Result;
+use super::{GradientPair, Loss, Round, Units, WeightedRows};
 use crate::base::workers::Workers;
-use crate::simd::Isa;
 use crate::simd::math::{exp, greater};
+use crate::{PositionBias, Result};
 
 /// Keeps the start, and every step, finite on data that is certain.
 const LEAST_PROBABILITY: f64 = 1e-15;
@@ -32,11 +29,9 @@ impl Loss for Logistic {
         Units { gradient: self.rows.weight_unit, hessian: self.rows.weight_unit }
     }
 
-    fn gradients(&self, isa: Isa, rows: Range<usize>, scores: &[f64], out: &mut [GradientPair]) {
-        isa.run(
-            #[inline(always)]
-            || self.rows.derive_each(rows, scores, out, derive),
-        );
+    fn gradients(&self, round: &Round, out: &mut [GradientPair]) -> Result<Option<PositionBias>> {
+        self.rows.derive_all(round, out, derive);
+        Ok(None)
     }
 }
 

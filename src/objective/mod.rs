@@ -1,17 +1,19 @@
 //! Losses: where boosting starts, and each row's gradient and hessian.
 
 mod logistic;
+pub(crate) mod rank;
 mod squared_error;
 
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::base::workers::Workers;
+use crate::base::error::ensure;
+use crate::base::workers::{Workers, ranges};
 use crate::dataset::Targets;
 use crate::simd::Isa;
 use crate::simd::math::power_of_two_above;
-use crate::{Objective, Result};
+use crate::{Debias, Objective, Params, PositionBias, Result};
 
 /// The first and second derivative of a row's loss with respect to its score.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
@@ -38,19 +40,50 @@ pub(crate) trait Loss: Send + Sync {
     /// The units of [`Self::gradients`], chosen so that labels and weights of any scale fit an `f32`.
     fn units(&self) -> Units;
 
-    /// Writes the weighted derivatives of `rows`, whose scores are `scores`.
-    fn gradients(&self, isa: Isa, rows: Range<usize>, scores: &[f64], out: &mut [GradientPair]);
+    /// What is believed of positions before the first round, if the loss learns that.
+    fn starting_bias(&self) -> Option<PositionBias> {
+        None
+    }
+
+    /// Writes every row's weighted derivatives, and returns the position bias for the next round.
+    fn gradients(&self, round: &Round, out: &mut [GradientPair]) -> Result<Option<PositionBias>>;
 }
 
-pub(crate) fn loss(objective: Objective, targets: &Targets) -> Result<Box<dyn Loss>> {
+/// What a round's gradients depend on. A loss keeps no state of its own, so a failed round leaves no trace.
+pub(crate) struct Round<'a> {
+    /// From 0.
+    pub number: usize,
+    pub scores: &'a [f64],
+    pub bias: Option<&'a PositionBias>,
+    /// Whether sampling draws the query with this id.
+    pub draws_query: &'a (dyn Fn(u64) -> bool + Sync),
+    pub isa: Isa,
+    pub workers: &'a Workers,
+}
+
+impl Round<'_> {
+    /// Shares `out`, which has a value for each row, among the workers.
+    fn for_each_run(&self, out: &mut [GradientPair], job: impl Fn(Range<usize>, &mut [GradientPair]) + Sync) {
+        const RUN_ROWS: usize = 1 << 15;
+        self.workers.map(ranges(out.len(), RUN_ROWS).zip(out.chunks_mut(RUN_ROWS)), |(rows, out)| job(rows, out));
+    }
+}
+
+pub(crate) fn loss(params: &Params, targets: &Targets) -> Result<Box<dyn Loss>> {
+    let Params { objective, debias, .. } = *params;
+    let fits = debias == Debias::None || objective.is_ranking();
+    ensure!(fits, Parameter, "debias={} needs a ranking objective, not objective={}", debias.name(), objective.name());
     let rows = WeightedRows::new(targets);
     Ok(match objective {
         Objective::SquaredError => Box::new(squared_error::SquaredError::new(rows)),
         Objective::Logistic => Box::new(logistic::Logistic::new(rows)?),
+        Objective::RankNdcg | Objective::RankMap | Objective::RankPairwise | Objective::RankXendcg => {
+            Box::new(rank::RankLoss::new(rows, params)?)
+        }
     })
 }
 
-/// What the losses that treat each row alone have in common.
+/// The targets, with the unit that brings their weights near 1.
 struct WeightedRows {
     targets: Targets,
     weight_unit: f64,
@@ -64,9 +97,23 @@ impl WeightedRows {
         Self { targets: targets.clone(), weight_unit }
     }
 
-    /// Writes `derive(score, label)`, times the row's weight.
+    /// Writes `derive(score, label)`, times the weight, for each row. `derive` must be `#[inline(always)]`.
+    fn derive_all(
+        &self,
+        round: &Round,
+        out: &mut [GradientPair],
+        derive: impl Fn(f64, f32) -> GradientPair + Copy + Sync,
+    ) {
+        round.for_each_run(out, |rows, out| {
+            round.isa.run(
+                #[inline(always)]
+                || self.derive_run(rows.clone(), &round.scores[rows], out, derive),
+            );
+        });
+    }
+
     #[inline(always)]
-    fn derive_each(
+    fn derive_run(
         &self,
         rows: Range<usize>,
         scores: &[f64],
@@ -102,11 +149,20 @@ mod tests {
         let (labels, weights) = (draw(1.0), draw(300.0));
         let scores: Vec<f64> = draw(12.0).into_iter().map(|score| f64::from(score) - 6.0).collect();
         let shared = |values: &[f32]| Arc::new(Buffer::copy_of(values).unwrap());
-        let targets = Targets { labels: shared(&labels), weights: Some(shared(&weights)), base_scores: None };
-        let loss = loss(objective, &targets).unwrap();
+        let targets = Targets {
+            labels: shared(&labels),
+            weights: Some(shared(&weights)),
+            base_scores: None,
+            queries: None,
+            positions: None,
+        };
+        let (loss, workers) =
+            (loss(&Params { objective, ..Params::default() }, &targets).unwrap(), Workers::new(1).unwrap());
         let derived = Isa::supported().into_iter().map(|isa| {
             let mut pairs = vec![GradientPair::default(); scores.len()];
-            loss.gradients(isa, 0..scores.len(), &scores, &mut pairs);
+            let round =
+                Round { number: 0, scores: &scores, bias: None, draws_query: &|_| true, isa, workers: &workers };
+            loss.gradients(&round, &mut pairs).unwrap();
             pairs
         });
         let derived: Vec<_> = derived.collect();
@@ -121,8 +177,8 @@ mod tests {
             assert!((f64::from(pair.hessian) * units.hessian - hessian).abs() < 1e-3, "row {row}");
         }
 
-        let start = loss.starting_score(&Workers::new(1).unwrap());
-        let total = |score| targets.weighted_mean(&Workers::new(1).unwrap(), |_, label| value(score, label));
+        let start = loss.starting_score(&workers);
+        let total = |score| targets.weighted_mean(&workers, |_, label| value(score, label));
         assert!(total(start) < total(start - 1e-4).min(total(start + 1e-4)));
     }
 

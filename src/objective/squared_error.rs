@@ -1,11 +1,9 @@
 //! Half the squared difference between score and label.
 
-use std::ops::Range;
-
-use super::{GradientPair, Loss, Units, WeightedRows};
+use super::{GradientPair, Loss, Round, Units, WeightedRows};
 use crate::base::workers::Workers;
-use crate::simd::Isa;
 use crate::simd::math::power_of_two_above;
+use crate::{PositionBias, Result};
 
 pub(super) struct SquaredError {
     rows: WeightedRows,
@@ -31,15 +29,14 @@ impl Loss for SquaredError {
         Units { gradient: self.rows.weight_unit * self.residual_unit, hessian: self.rows.weight_unit }
     }
 
-    fn gradients(&self, isa: Isa, rows: Range<usize>, scores: &[f64], out: &mut [GradientPair]) {
+    fn gradients(&self, round: &Round, out: &mut [GradientPair]) -> Result<Option<PositionBias>> {
         let per_unit = self.residual_unit.recip();
-        let derive = move |score: f64, label: f32| GradientPair {
-            gradient: ((score - f64::from(label)) * per_unit) as f32,
-            hessian: 1.0,
-        };
-        isa.run(
+        self.rows.derive_all(
+            round,
+            out,
             #[inline(always)]
-            || self.rows.derive_each(rows, scores, out, derive),
+            move |score, label| GradientPair { gradient: ((score - f64::from(label)) * per_unit) as f32, hessian: 1.0 },
         );
+        Ok(None)
     }
 }

@@ -42,6 +42,16 @@ pub(crate) fn exp(x: f32) -> f32 {
     f32::from_bits(series.to_bits().wrapping_add(shifted.to_bits() << 23))
 }
 
+/// ln(1 + x) within four ulps, for x from 0 to 1.
+#[inline(always)]
+pub(crate) fn ln_1p(x: f32) -> f32 {
+    // Twice the inverse hyperbolic tangent of a number that is at most 1/3.
+    let z = x / (2.0 + x);
+    let s = z * z;
+    let tail = 1.0 / 7.0 + s * (1.0 / 9.0 + s * (1.0 / 11.0 + s * (1.0 / 13.0)));
+    2.0 * z * (1.0 + s * (1.0 / 3.0 + s * (1.0 / 5.0 + s * tail)))
+}
+
 /// The least power of two that is at least `value`, or 1 for 0.
 pub(crate) fn power_of_two_above(value: f64) -> f64 {
     let (fraction, exponent) = libm::frexp(value);
@@ -60,6 +70,13 @@ mod tests {
             assert!(exp(x).to_bits().abs_diff(expected.to_bits()) <= 2, "{x}");
         }
         assert_eq!(exp(f32::NEG_INFINITY), exp(-80.0));
+    }
+
+    #[test]
+    fn ln_1p_is_within_four_ulps() {
+        for x in (0..=100_000).map(|step| step as f32 / 100_000.0).chain([1e-9, 1e-30]) {
+            assert!(ln_1p(x).to_bits().abs_diff((f64::from(x).ln_1p() as f32).to_bits()) <= 4, "{x}");
+        }
     }
 
     #[test]

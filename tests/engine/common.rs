@@ -23,11 +23,13 @@ pub struct Table {
     pub labels: Vec<f32>,
     pub weights: Option<Vec<f32>>,
     pub base_scores: Option<Vec<f64>>,
+    pub query_ids: Option<Vec<u64>>,
+    pub positions: Option<Vec<u32>>,
 }
 
 impl Table {
     pub fn new(x: Array2<f64>, labels: Vec<f32>) -> Self {
-        Self { x, labels, weights: None, base_scores: None }
+        Self { x, labels, weights: None, base_scores: None, query_ids: None, positions: None }
     }
 
     /// One column, from runs of (rows, value, label).
@@ -62,6 +64,25 @@ impl Table {
         self
     }
 
+    pub fn with_queries(self, ids: impl IntoIterator<Item = u64>) -> Self {
+        Self { query_ids: Some(ids.into_iter().take(self.labels.len()).collect()), ..self }
+    }
+
+    /// The given rows, in that order.
+    pub fn select(&self, rows: &[usize]) -> Self {
+        fn pick<T: Copy>(values: &[T], rows: &[usize]) -> Vec<T> {
+            rows.iter().map(|&row| values[row]).collect()
+        }
+        Self {
+            x: self.x.select(ndarray::Axis(0), rows),
+            labels: pick(&self.labels, rows),
+            weights: self.weights.as_ref().map(|values| pick(values, rows)),
+            base_scores: self.base_scores.as_ref().map(|values| pick(values, rows)),
+            query_ids: self.query_ids.as_ref().map(|values| pick(values, rows)),
+            positions: self.positions.as_ref().map(|values| pick(values, rows)),
+        }
+    }
+
     pub fn weight(&self, row: usize) -> f64 {
         self.weights.as_ref().map_or(1.0, |weights| weights[row].into())
     }
@@ -72,6 +93,8 @@ impl Table {
         data.set_labels(&self.labels).unwrap();
         self.weights.iter().for_each(|weights| data.set_weights(weights).unwrap());
         self.base_scores.iter().for_each(|scores| data.set_base_scores(scores).unwrap());
+        self.query_ids.iter().for_each(|ids| data.set_query_ids(ids).unwrap());
+        self.positions.iter().for_each(|positions| data.set_positions(positions).unwrap());
         data
     }
 

@@ -29,10 +29,13 @@ pub fn audit(model: &Model, table: &Table, params: &str, tolerance: f64) {
     let mut scores = table.base_scores.clone().unwrap_or(vec![forest.starting_scores[0]; table.labels.len()]);
     for tree in &forest.trees {
         let pair = |row: usize| {
-            let logistic = params.objective == Objective::Logistic;
-            let prediction = if logistic { 1.0 / (1.0 + (-scores[row]).exp()) } else { scores[row] };
-            let hessian = if logistic { prediction * (1.0 - prediction) } else { 1.0 };
-            (table.weight(row) * (prediction - f64::from(table.labels[row])), table.weight(row) * hessian)
+            let (score, label) = (scores[row], f64::from(table.labels[row]));
+            let [yes, no] = [-score, score].map(|against| 1.0 / (1.0 + against.exp()));
+            let (gradient, hessian) = match params.objective {
+                Objective::Logistic => (yes * (1.0 - label) - no * label, (yes * no).max(1e-15)),
+                _ => (score - label, 1.0),
+            };
+            (table.weight(row) * gradient, table.weight(row) * hessian)
         };
         let round = Round { table, params, pairs: (0..scores.len()).map(pair).collect(), tolerance };
         for leaf in round.replay(tree) {

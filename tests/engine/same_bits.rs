@@ -1,7 +1,7 @@
 //! Data, parameters and seed decide the model file. Nothing else does.
 
 use ferroboost::{Booster, Matrix, Params, Simd};
-use ndarray::{Array2, Axis, ShapeBuilder, s};
+use ndarray::{Array2, ShapeBuilder, s};
 
 use crate::common::{Table, train};
 
@@ -61,10 +61,7 @@ fn layout_and_number_type_change_nothing() {
 #[test]
 fn the_order_of_the_rows_changes_nothing() {
     let table = Table::random(4, 9_000, 4, 300).with_weights(2.0);
-    let mut reversed = table.clone();
-    reversed.x.invert_axis(Axis(0));
-    reversed.labels.reverse();
-    reversed.weights.as_mut().unwrap().reverse();
+    let reversed = table.select(&Vec::from_iter((0..9_000).rev()));
     assert!(table.train("", 5).to_bytes() == reversed.train("", 5).to_bytes());
 }
 

@@ -1,0 +1,124 @@
+//! Learning how much of a click is owed to where the document was shown.
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::error::ensure;
+use crate::base::exact_sum::ExactSum;
+use crate::{Debias, Params, Result};
+
+/// A ratio or a cost below this is taken to say nothing.
+const NEGLIGIBLE: f64 = 1e-16;
+
+/// What a ranker has learnt of each position, from 0. It shapes training only: predictions leave it out.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum PositionBias {
+    /// From `debias=pairwise`: propensities, relative to the first position.
+    Ratios {
+        /// t+, for clicked documents.
+        clicked: Vec<f64>,
+        /// t-, for unclicked documents.
+        unclicked: Vec<f64>,
+    },
+    /// From `debias=additive`: what showing a document there adds to its score.
+    Offsets(Vec<f64>),
+}
+
+impl PositionBias {
+    /// No bias yet, for `positions` positions.
+    pub(super) fn neutral(debias: Debias, positions: usize) -> Option<Self> {
+        match debias {
+            Debias::None => None,
+            Debias::Pairwise => Some(Self::Ratios { clicked: vec![1.0; positions], unclicked: vec![1.0; positions] }),
+            Debias::Additive => Some(Self::Offsets(vec![0.0; positions])),
+        }
+    }
+
+    /// The ratios, if this is from `debias=pairwise`.
+    pub fn ratios(&self) -> Option<Ratios<'_>> {
+        if let Self::Ratios { clicked, unclicked } = self { Some(Ratios { clicked, unclicked }) } else { None }
+    }
+
+    /// The offsets, if this is from `debias=additive`.
+    pub fn offsets(&self) -> Option<&[f64]> {
+        if let Self::Offsets(offsets) = self { Some(offsets) } else { None }
+    }
+
+    /// The bias after a round that gave `sums`. `first` is the first position that the data has.
+    pub(super) fn updated(&self, sums: &[PositionSums], first: usize, weight_unit: f64, params: &Params) -> Self {
+        let column = |which: usize| Vec::from_iter(sums.iter().map(|position| position.values[which].value()));
+        let mut next = self.clone();
+        match &mut next {
+            Self::Ratios { clicked, unclicked } => {
+                for (which, ratios) in [clicked, unclicked].into_iter().enumerate() {
+                    let first = first.min(ratios.len());
+                    reestimate(&mut ratios[first..], &column(which)[first..], params.debias_norm);
+                }
+            }
+            Self::Offsets(offsets) => {
+                for (((offset, gradient), hessian), position) in
+                    offsets.iter_mut().zip(column(0)).zip(column(1)).zip(sums)
+                {
+                    let penalty = params.debias_l2 * position.rows as f64;
+                    let step = (gradient * weight_unit + *offset * penalty) / (hessian * weight_unit + penalty + 0.001);
+                    *offset -= params.learning_rate * step;
+                }
+            }
+        }
+        next
+    }
+}
+
+/// The ratios t+ and t- of each tracked position.
+#[derive(Clone, Copy, Debug)]
+pub struct Ratios<'a> {
+    /// t+, for the document of a pair with the better label.
+    pub clicked: &'a [f64],
+    /// t-, for the one with the worse.
+    pub unclicked: &'a [f64],
+}
+
+impl Ratios<'_> {
+    /// 0 stands for a position that is not corrected.
+    #[inline(always)]
+    pub(super) fn reciprocals(self, position: usize) -> [f32; 2] {
+        let reciprocal =
+            |ratios: &[f64]| ratios.get(position).filter(|&&it| it >= NEGLIGIBLE).map_or(0.0, |it| it.recip() as f32);
+        [reciprocal(self.clicked), reciprocal(self.unclicked)]
+    }
+}
+
+/// Re-estimates `ratios` from a round's costs by position: each becomes (its cost / the first position's) to the power
+/// 1 / (1 + `norm`), which is the Lp regulariser. If the first position has no cost, nothing changes.
+pub fn update_ratios(ratios: &mut [f64], costs: &[f64], norm: f64) -> Result<()> {
+    ensure!(ratios.len() == costs.len(), Argument, "{} costs were given for {} ratios", costs.len(), ratios.len());
+    let valid = costs.iter().chain([&norm]).all(|value| (0.0..=f64::MAX).contains(value));
+    ensure!(valid, Argument, "the costs and the norm must be finite and not negative");
+    reestimate(ratios, costs, norm);
+    Ok(())
+}
+
+fn reestimate(ratios: &mut [f64], costs: &[f64], norm: f64) {
+    if let Some(first) = costs.first().filter(|&&cost| cost >= NEGLIGIBLE) {
+        ratios.iter_mut().zip(costs).for_each(|(ratio, cost)| *ratio = libm::pow(cost / first, 1.0 / (1.0 + norm)));
+    }
+}
+
+/// One position's totals over a round: the two costs, or the gradient and the hessian.
+#[derive(Clone, Default)]
+pub(super) struct PositionSums {
+    values: [ExactSum; 2],
+    rows: u64,
+}
+
+impl PositionSums {
+    pub fn add(&mut self, values: [f32; 2]) {
+        self.values.iter_mut().zip(values).for_each(|(sum, value)| sum.add(value.into()));
+        self.rows += 1;
+    }
+
+    pub fn merge(self, other: Self) -> Self {
+        let ([a, b], [more_a, more_b]) = (self.values, other.values);
+        Self { values: [a.merge(more_a), b.merge(more_b)], rows: self.rows + other.rows }
+    }
+}

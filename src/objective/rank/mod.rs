@@ -1,0 +1,183 @@
+//! The ranking objectives, over all of a dataset's queries.
+
+mod debias;
+pub(crate) mod gains;
+mod lambda;
+mod pairs;
+mod query;
+mod ranking;
+mod settings;
+mod xendcg;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use self::debias::PositionSums;
+pub use self::debias::{PositionBias, Ratios, update_ratios};
+use self::lambda::Lambdas;
+pub use self::query::{QueryGradients, RankedQuery};
+use self::ranking::Documents;
+pub use self::ranking::map_prefix_sums;
+use self::settings::RankSettings;
+use super::{GradientPair, Loss, Round, Units, WeightedRows};
+use crate::base::buffer::{Buffer, try_with_capacity};
+use crate::base::error::ensure;
+use crate::base::limits::MAX_QUERY_ROWS;
+use crate::base::workers::Workers;
+use crate::dataset::Queries;
+use crate::{Debias, Objective, Params, Result};
+
+pub(super) struct RankLoss {
+    rows: WeightedRows,
+    queries: Arc<Queries>,
+    settings: RankSettings,
+    /// [`RankSettings::shares`], by place.
+    shares: Vec<f32>,
+    /// The least position in the data, and how many from 0 are tracked.
+    first_position: usize,
+    tracked_positions: usize,
+}
+
+/// One thread's working memory.
+#[derive(Default)]
+struct Scratch {
+    /// The index within its query, and the row, of each of `documents`.
+    members: Vec<(usize, usize)>,
+    documents: Documents,
+    lambdas: Lambdas,
+    by_position: Vec<PositionSums>,
+}
+
+impl RankLoss {
+    pub fn new(rows: WeightedRows, params: &Params) -> Result<Self> {
+        let targets = &rows.targets;
+        let queries = targets.queries_for(&format!("objective={}", params.objective.name()))?.clone();
+        let largest = queries.largest();
+        ensure!(largest <= MAX_QUERY_ROWS, Data, "a query has {largest} rows; the limit is {MAX_QUERY_ROWS}");
+        let settings = RankSettings::new(params, &targets.labels, largest)?;
+        let mut shares = try_with_capacity(targets.rows())?;
+        for query in 0..queries.len() {
+            let present = |&row: &usize| targets.weight(row) > 0.0;
+            let labels = Vec::from_iter(queries.rows(query).filter(present).map(|row| targets.labels[row]));
+            let mut own = settings.shares(&labels).into_iter();
+            shares.extend(queries.rows(query).map(|row| present(&row).then(|| own.next()).flatten().unwrap_or(0.0)));
+        }
+        let given =
+            || targets.positions.iter().flat_map(|positions| positions.iter().map(|&position| position as usize));
+        let (first_position, last_position) = (given().min().unwrap_or(0), given().max().unwrap_or(largest - 1));
+        let tracked_positions = params.debias_positions.min(last_position + 1);
+        let any_tracked = params.debias == Debias::None || first_position < tracked_positions;
+        ensure!(
+            any_tracked,
+            Data,
+            "the positions start at {first_position}, but debias_positions={tracked_positions} tracks only those from 0"
+        );
+        Ok(Self { rows, queries, settings, shares, first_position, tracked_positions })
+    }
+
+    /// Writes every query's gradients by place, and returns each thread's sums by position.
+    fn derive_by_place(&self, round: &Round, mut out: &mut [GradientPair]) -> Vec<Vec<PositionSums>> {
+        let tracked = if round.bias.is_some() { self.tracked_positions } else { 0 };
+        let new_scratch = |_| Scratch { by_position: vec![PositionSums::default(); tracked], ..Scratch::default() };
+        let mut scratches = Vec::from_iter((0..round.workers.count()).map(new_scratch));
+        let with_output = |batch: Range<usize>| {
+            let out = out.split_off_mut(..self.queries.places(batch.clone()).len()).expect("every row has a place");
+            (batch, out)
+        };
+        round.workers.map_with(&mut scratches, self.queries.batches().map(with_output), |scratch, (batch, mut out)| {
+            out.fill(GradientPair::default());
+            for query in batch {
+                let own = out.split_off_mut(..self.queries.rows(query).len()).expect("every row has a place");
+                if (round.draws_query)(self.queries.id(query)) {
+                    self.gather(query, round, scratch);
+                    self.derive_query(query, round, scratch, own);
+                }
+            }
+        });
+        scratches.into_iter().map(|scratch| scratch.by_position).collect()
+    }
+
+    /// Collects a query's documents, leaving out those of weight 0.
+    fn gather(&self, query: usize, round: &Round, Scratch { members, documents, .. }: &mut Scratch) {
+        fn refill<T>(values: &mut Vec<T>, new: impl Iterator<Item = T>) {
+            values.clear();
+            values.extend(new);
+        }
+        let (targets, shares) = (&self.rows.targets, &self.shares[self.queries.places(query..query + 1)]);
+        let labels: &[f32] = &targets.labels;
+        refill(members, self.queries.rows(query).enumerate().filter(|&(_, row)| targets.weight(row) > 0.0));
+        refill(&mut documents.scores, members.iter().map(|&(_, row)| round.scores[row]));
+        refill(&mut documents.labels, members.iter().map(|&(_, row)| labels[row]));
+        refill(&mut documents.shares, members.iter().map(|&(index, _)| shares[index]));
+        let Some(bias) = round.bias else { return };
+        let position =
+            |&(index, row): &(usize, usize)| targets.positions.as_ref().map_or(index, |given| given[row] as usize);
+        refill(&mut documents.positions, members.iter().map(position));
+        if let Some(offsets) = bias.offsets() {
+            for (score, position) in documents.scores.iter_mut().zip(&mut documents.positions) {
+                *position = (*position).min(offsets.len() - 1);
+                *score += offsets[*position];
+            }
+        }
+    }
+
+    fn derive_query(&self, query: usize, round: &Round, scratch: &mut Scratch, out: &mut [GradientPair]) {
+        let Scratch { members, documents, lambdas, by_position } = scratch;
+        let (draws, ratios) =
+            (self.settings.draws(round.number, self.queries.id(query)), round.bias.and_then(PositionBias::ratios));
+        let per_unit = self.rows.weight_unit.recip();
+        let mut record = |document: usize, pair: [f32; 2], costs: [f32; 2]| {
+            let (index, row) = members[document];
+            let weight = (self.rows.targets.weight(row) * per_unit) as f32;
+            let [gradient, hessian] = pair.map(|value| value * weight);
+            out[index] = GradientPair { gradient, hessian };
+            if let Some(sums) = documents.positions.get(document).and_then(|&position| by_position.get_mut(position)) {
+                sums.add(if ratios.is_some() { costs.map(|cost| cost * weight) } else { [gradient, hessian] });
+            }
+        };
+        if self.settings.params.objective == Objective::RankXendcg {
+            let pairs = xendcg::gradients(documents, &self.settings.gains, draws).into_iter().enumerate();
+            pairs.for_each(|(document, pair)| record(document, [pair.gradient, pair.hessian], [0.0; 2]));
+        } else {
+            lambdas.compute(round.isa, documents, &self.settings, ratios, draws);
+            lambdas.results().for_each(|(document, it)| {
+                record(document, [it.gradient, it.hessian], [it.clicked_cost, it.unclicked_cost])
+            });
+        }
+    }
+}
+
+impl Loss for RankLoss {
+    /// A constant does not change a ranking.
+    fn starting_score(&self, _: &Workers) -> f64 {
+        0.0
+    }
+
+    fn starting_bias(&self) -> Option<PositionBias> {
+        PositionBias::neutral(self.settings.params.debias, self.tracked_positions)
+    }
+
+    fn units(&self) -> Units {
+        Units { gradient: self.rows.weight_unit, hessian: self.rows.weight_unit }
+    }
+
+    fn gradients(&self, round: &Round, out: &mut [GradientPair]) -> Result<Option<PositionBias>> {
+        let sums = match self.queries.place_of_each_row() {
+            None => self.derive_by_place(round, out),
+            Some(places) => {
+                let mut by_place = Buffer::zeroed(out.len())?;
+                let sums = self.derive_by_place(round, &mut by_place);
+                round.for_each_run(out, |rows, out| {
+                    out.iter_mut().zip(&places[rows]).for_each(|(out, &place)| *out = by_place[place])
+                });
+                sums
+            }
+        };
+        let merge =
+            |a: Vec<PositionSums>, b: Vec<PositionSums>| a.into_iter().zip(b).map(|(a, b)| a.merge(b)).collect();
+        let sums = sums.into_iter().reduce(merge).unwrap_or_default();
+        Ok(round
+            .bias
+            .map(|bias| bias.updated(&sums, self.first_position, self.rows.weight_unit, &self.settings.params)))
+    }
+}

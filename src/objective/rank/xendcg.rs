@@ -1,0 +1,47 @@
+//! XE-NDCG (Bruch, 2021): the cross-entropy between a query's softmax and a distribution made from its labels.
+
+use super::gains::Gains;
+use super::ranking::Documents;
+use crate::GradientPair;
+use crate::base::random::Draws;
+
+/// The gradient is the plain one times the first three terms of a series for the inverse of the full hessian, so
+/// that dividing by the diagonal approaches a Newton step.
+pub(super) fn gradients(documents: &Documents, gains: &Gains, draws: Draws) -> Vec<GradientPair> {
+    let len = documents.scores.len();
+    if len < 2 {
+        return vec![GradientPair::default(); len];
+    }
+    let best = documents.scores.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+    let chances = normalised(documents.scores.iter().map(|score| libm::exp((score - best).max(-80.0))).collect());
+    let target = |(index, &label): (usize, &f32)| gains.of(label) + (1.0 - draws.unit(index as u64));
+    let targets = normalised(documents.labels.iter().enumerate().map(target).collect());
+
+    let rests = sums_of_the_others(&chances);
+    let next_term = |term: &[f64]| {
+        let others = sums_of_the_others(&Vec::from_iter(term.iter().zip(&rests).map(|(term, rest)| term / rest)));
+        Vec::from_iter(chances.iter().zip(others).map(|(chance, others)| chance * others))
+    };
+    let first = Vec::from_iter(chances.iter().zip(targets).map(|(chance, target)| chance - target));
+    let second = next_term(&first);
+    let third = next_term(&second);
+    let pair = |at: usize| GradientPair {
+        gradient: (first[at] + second[at] + third[at]) as f32,
+        hessian: (chances[at] * rests[at]) as f32,
+    };
+    (0..len).map(pair).collect()
+}
+
+fn normalised(mut values: Vec<f64>) -> Vec<f64> {
+    let total: f64 = values.iter().sum();
+    values.iter_mut().for_each(|value| *value /= total);
+    values
+}
+
+/// From both ends, since taking a value from the total would lose everything when it dominates.
+fn sums_of_the_others(values: &[f64]) -> Vec<f64> {
+    let before = |sum: &mut f64, value: &f64| Some(std::mem::replace(sum, *sum + value));
+    let mut sums = Vec::from_iter(values.iter().scan(0.0, before));
+    sums.iter_mut().rev().zip(values.iter().rev().scan(0.0, before)).for_each(|(sum, after)| *sum += after);
+    sums
+}
