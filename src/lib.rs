@@ -41,6 +41,8 @@ mod learn;
 
 mod boost;
 
+pub mod io;
+
 mod capi;
 
 #[cfg(test)]

@@ -7,6 +7,7 @@ pub(crate) enum Purpose {
     RowSample = 2,
     QuerySample = 3,
     WithinQuery = 4,
+    Holdout = 5,
 }
 
 /// The draws for one purpose in one round.

@@ -1,0 +1,68 @@
+//! Which columns of a file are features, and which say something else about a row.
+
+use std::collections::BTreeSet;
+
+use super::Fault;
+use super::names::{ColumnNames, quoted};
+
+/// Without a label's name, the one column that has one of these is the label.
+const LABEL_NAMES: [&str; 3] = ["label", "target", "y"];
+
+/// What the columns of a training file are for. Every column that has no other role is a feature.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Roles {
+    /// The column to predict. By default it is the one named `label`, `target` or `y`.
+    pub label: Option<String>,
+    /// Which of a label's two values counts as 1. By default it is the later in lower-case byte order.
+    pub positive: Option<String>,
+    /// The column of row weights.
+    pub weight: Option<String>,
+    /// Columns to leave out.
+    pub ignore: Vec<String>,
+    /// Columns whose values are category names even where they look like numbers or dates.
+    pub text: Vec<String>,
+    /// The `categorical` parameter: features, counted from 0, that hold whole-number codes or else names.
+    pub categorical: Vec<usize>,
+}
+
+/// [`Roles`], as the column numbers of one file.
+pub(super) struct RoleColumns {
+    pub label: usize,
+    pub weight: Option<usize>,
+    pub features: Vec<usize>,
+    pub text: BTreeSet<usize>,
+    pub categorical: BTreeSet<usize>,
+}
+
+impl Roles {
+    pub(super) fn locate(&self, names: &ColumnNames) -> Result<RoleColumns, Fault> {
+        let find_all = |wanted: &[String], purpose| -> Result<BTreeSet<usize>, Fault> {
+            wanted.iter().map(|name| names.require(name, purpose)).collect()
+        };
+        let label = self.label.as_ref().map_or_else(|| default_label(names), |it| names.require(it, "for --label"))?;
+        let weight = self.weight.as_ref().map(|name| names.require(name, "for --weight")).transpose()?;
+        let mut taken = find_all(&self.ignore, "for --ignore")?;
+        if let Some(column) = [label].into_iter().chain(weight).find(|&column| !taken.insert(column)) {
+            let name = quoted(&names.all()[column]);
+            return Err(format!("column {name} can be only one of the label, the weight and ignored"));
+        }
+        let features = Vec::from_iter(names.named().filter(|column| !taken.contains(column)));
+        if features.is_empty() {
+            return Err(format!("no column is left to be a feature; {}", names.listing()));
+        }
+        let categorical = self.categorical.iter().filter_map(|&feature| features.get(feature).copied()).collect();
+        Ok(RoleColumns { label, weight, features, text: find_all(&self.text, "for --text")?, categorical })
+    }
+}
+
+fn default_label(names: &ColumnNames) -> Result<usize, Fault> {
+    match Vec::from_iter(LABEL_NAMES.iter().filter_map(|name| names.find(name)))[..] {
+        [column] => Ok(column),
+        ref found => Err(format!(
+            "{} column is named label, target or y, so name the label with --label; {}",
+            if found.is_empty() { "no" } else { "more than one" },
+            names.listing()
+        )),
+    }
+}

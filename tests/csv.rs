@@ -1,0 +1,246 @@
+//! The CSV reader: files as people save them give the right table, or a message that says where and what to do.
+
+use std::path::PathBuf;
+
+use ferroboost::io::{CsvFile, CsvOptions, DecimalMark, MAX_COLUMNS, MAX_ROW_BYTES, Roles, Table};
+use ferroboost::{Booster, Dataset, Forest, Objective, Params, Result};
+
+const NAN: f64 = f64::NAN;
+const CLEAN: &str = "city,size,label\nOslo,1.5,1\nBern,,0\nZürich,-20.25,1\n";
+
+fn open_with(bytes: impl AsRef<[u8]>, options: &CsvOptions) -> Result<CsvFile> {
+    let folder = tempfile::tempdir().unwrap();
+    let path: PathBuf = folder.path().join("data.csv");
+    std::fs::write(&path, bytes).unwrap();
+    CsvFile::open(path, options)
+}
+
+fn open(text: &str) -> CsvFile {
+    open_with(text, &CsvOptions::default()).unwrap()
+}
+
+fn read(bytes: impl AsRef<[u8]>) -> Result<Table> {
+    read_with(bytes, |_, _| {})
+}
+
+fn read_with(bytes: impl AsRef<[u8]>, adjust: impl FnOnce(&mut CsvOptions, &mut Roles)) -> Result<Table> {
+    let (mut options, mut roles) = Default::default();
+    adjust(&mut options, &mut roles);
+    open_with(bytes, &options)?.training_table(&roles)
+}
+
+/// A file of one feature, `x`, with these fields.
+fn column(fields: &[&str]) -> String {
+    fields.iter().fold("x;label\n".into(), |text, field| format!("{text}{field};1\n"))
+}
+
+#[track_caller]
+fn assert_values(table: &Table, expected: &[f64]) {
+    // As text, so that NaN equals NaN.
+    assert_eq!(format!("{:?}", Vec::from_iter(table.values().iter())), format!("{expected:?}"));
+}
+
+#[track_caller]
+fn assert_refused<T: std::fmt::Debug>(result: Result<T>, parts: &[&str]) {
+    let message = result.unwrap_err().to_string();
+    assert!(parts.iter().all(|part| message.contains(part)), "{message:?} lacks one of {parts:?}");
+}
+
+fn forest_of(dataset: &Dataset, params: &Params) -> Forest {
+    Booster::new(dataset, params).unwrap().model().forest().clone()
+}
+
+#[test]
+fn text_becomes_categories_in_byte_order_and_names_reach_the_model() {
+    let table = read(CLEAN).unwrap();
+    assert_values(&table, &[1.0, 1.5, 0.0, NAN, 2.0, -20.25]);
+    assert_eq!(table.labels().unwrap().values, [1.0, 0.0, 1.0]);
+    let mut params = Params::default();
+    let forest = forest_of(&table.dataset(&mut params).unwrap(), &params);
+    assert_eq!(params.categorical, [0]);
+    assert_eq!(*forest.feature_names, ["city", "size"]);
+    assert_eq!(*forest.category_names[&0], ["Bern", "Oslo", "Zürich"]);
+}
+
+#[test]
+fn other_ways_to_save_a_file_give_the_same_table() {
+    let semicolons = CLEAN.replace(',', ";");
+    let variants = [
+        semicolons.replace('.', ","),
+        format!("sep=;\n{semicolons}"),
+        semicolons,
+        CLEAN.replace(',', "\t"),
+        CLEAN.replace(',', "|"),
+        CLEAN.replace(',', " , "),
+        CLEAN.replace('\n', "\r\n"),
+        CLEAN.replace('\n', "\r"),
+        CLEAN.replace('\n', ",,\n"),
+        CLEAN.replace('\n', "\n\n  \n,,\n"),
+        CLEAN.replace("Oslo,1.5", "\"Oslo\",\"1.5\""),
+        CLEAN.replace(",1.5", ", \"1.5\""),
+        CLEAN.replace(",,", ",n/A,"),
+        CLEAN.replace('ü', "u\u{308}"),
+        CLEAN.replace('-', "\u{2212}"),
+        CLEAN.trim_end().into(),
+        format!("\u{feff}{CLEAN}"),
+        format!("\u{feff}\"Sizes, by city\"\n\n{CLEAN}"),
+        format!("Sizes,,\r\n,,\r\n{CLEAN}"),
+        ",city,size,label\n0,Oslo,1.5,1\n1,Bern,,0\n2,Zürich,-20.25,1\n".into(),
+    ];
+    let expected = format!("{:?}", read(CLEAN).unwrap());
+    for text in variants {
+        assert_eq!(format!("{:?}", read(&text).expect(&text)), expected, "{text:?}");
+    }
+}
+
+#[test]
+fn missing_values_and_infinities_have_many_spellings() {
+    let text = column(&["NA", "nan", "Null", "#N/A", "-", "inf", "-Infinity", "1e3"]);
+    let table = read_with(text, |options, _| options.missing = vec!["-".into()]).unwrap();
+    assert_values(&table, &[NAN, NAN, NAN, NAN, NAN, f64::INFINITY, f64::NEG_INFINITY, 1000.0]);
+}
+
+#[test]
+fn numbers_never_turn_into_categories_unasked() {
+    let stray = column(&["1", "oops", "3"]);
+    assert_refused(read(&stray), &["data.csv, line 3, column 1 (\"x\")", "\"oops\"", "--text", "--missing"]);
+    assert_refused(read(column(&["unknown", "unknown", "3"])), &["line 2", "--text"]);
+    for amounts in [["12 kg", "3 kg"], ["$5", "$7"], ["5%", "7%"], ["1.5kg", "2.5kg"]] {
+        assert_refused(read(column(&amounts)), &["line 2", amounts[0]]);
+    }
+    assert_values(&read_with(&stray, |_, roles| roles.text = vec!["X".into()]).unwrap(), &[0.0, 2.0, 1.0]);
+    assert_values(&read_with(&stray, |_, roles| roles.categorical = vec![0]).unwrap(), &[0.0, 2.0, 1.0]);
+    assert_values(&read_with(column(&["7", "3"]), |_, roles| roles.categorical = vec![0]).unwrap(), &[7.0, 3.0]);
+    assert_values(&read(column(&["B6", "9E", "17", "AA"])).unwrap(), &[3.0, 1.0, 0.0, 2.0]);
+}
+
+#[test]
+fn a_doubtful_decimal_mark_needs_the_option() {
+    for (field, point, comma) in [("1.234", 1.234, 1234.0), ("1,234", 1234.0, 1.234)] {
+        let text = column(&["7", field]);
+        assert_refused(read(&text), &["line 3", field, "--decimal"]);
+        for (mark, value) in [(DecimalMark::Point, point), (DecimalMark::Comma, comma)] {
+            assert_values(&read_with(&text, |options, _| options.decimal = Some(mark)).unwrap(), &[7.0, value]);
+        }
+    }
+    assert_values(&read(column(&["1,234", "0,5"])).unwrap(), &[1.234, 0.5]);
+    assert_refused(read(column(&["1,5", "2,5", "3.5"])), &["line 4", "unexpected decimal mark"]);
+    let grouped = column(&["1.234,5", "-2 000"]);
+    assert_refused(read(&grouped), &["line 2", "--decimal comma"]);
+    let table = read_with(grouped, |options, _| options.decimal = Some(DecimalMark::Comma)).unwrap();
+    assert_values(&table, &[1234.5, -2000.0]);
+}
+
+#[test]
+fn dates_are_day_numbers_or_refused() {
+    let days = ["2024-01-31", "2024/01/31", "31 Jan 2024", "January 31, 2024"];
+    assert_values(&read(column(&days)).unwrap(), &[45322.0; 4]);
+    assert_values(&read(column(&["2024-01-31 12:00", "2024-01-31T14:00:00+02:00"])).unwrap(), &[45322.5; 2]);
+    for unclear in ["01/02/2024", "31.01.2024", "1/2/24", "2024-02-30"] {
+        assert_refused(read(column(&[unclear])), &["line 2, column 1", unclear, "2024-01-31"]);
+    }
+    assert_refused(read(column(&["3", "2024-01-31"])), &["line 3", "began with numbers"]);
+}
+
+#[test]
+fn faults_name_their_place() {
+    assert_refused(read("a,b,label\r\n1,2,0\r\n\r\n1,0\r\n3,4,1\r\n"), &["data.csv, line 4, column 3", "2 fields"]);
+    assert_refused(read("a,b,label\n1,2,0\n1,2,0,9\n"), &["line 3, column 4", "4 fields"]);
+    assert_refused(read("a,a,label\n1,2,0\n"), &["line 1, column 2", "also named \"a\""]);
+    assert_refused(read("a,,b,label\n1,2,3,0\n"), &["line 1, column 2", "no name"]);
+    assert_refused(read("a,label\n1,0\n2,NA\n"), &["line 3, column 2", "label is missing"]);
+    assert_refused(read("a,label\n1,0\n2,inf\n"), &["line 3, column 2", "not finite"]);
+    assert_refused(read(b"label,a\n1,x\n0,Z\xfcrich\n"), &["line 3, column 2", "UTF-8"]);
+    assert_refused(read("label,a\n1,x\n0,\"y\n1,z\n"), &["line 3, column 2", "never closed"]);
+    assert_refused(read(format!("{CLEAN}Total,-18.75,2\n")), &["line 5", "totals"]);
+    assert_refused(read("a,b;label\n1,5;0\n"), &["line 1", "--separator"]);
+    assert_refused(read("a,label\n"), &["data.csv", "no rows"]);
+    assert_refused(read(""), &["data.csv", "empty"]);
+}
+
+#[test]
+fn options_settle_the_header_and_the_separator() {
+    let text = format!("Exported,today\n{CLEAN}");
+    assert_refused(read(&text), &["label"]);
+    assert_eq!(read_with(text, |options, _| options.header_line = Some(2)).unwrap().feature_names(), ["city", "size"]);
+    let table = read_with("a,b;label\n1,5;0\n", |options, _| options.separator = Some(b';')).unwrap();
+    assert_values(&table, &[1.5]);
+}
+
+#[test]
+fn limits_are_enforced() {
+    assert_refused(read("a,".repeat(MAX_COLUMNS) + "label\n"), &["line 1", "1048577 columns"]);
+    assert_refused(read("a,label\n".to_owned() + &"1".repeat(MAX_ROW_BYTES + 1)), &["line 2", "64 MiB"]);
+}
+
+#[test]
+fn roles_choose_the_columns() {
+    let text = "id,x,W,Price\na,1,2,10\nb,3,0.5,20\n";
+    assert_refused(read(text), &["--label", "\"id\", \"x\", \"W\", \"Price\""]);
+    assert_refused(read("x,y,label\n1,2,3\n"), &["more than one", "--label"]);
+    let choose = |_: &mut CsvOptions, roles: &mut Roles| {
+        (roles.label, roles.weight, roles.ignore) = (Some("price".into()), Some("w".into()), vec!["id".into()]);
+    };
+    let table = read_with(text, choose).unwrap();
+    assert_values(&table, &[1.0, 3.0]);
+    assert_eq!(table.weights().unwrap(), [2.0, 0.5]);
+    assert_eq!(table.labels().unwrap().values, [10.0, 20.0]);
+    assert_eq!(table.natural_objective(), Objective::SquaredError);
+    assert_refused(read_with(text.replace("0.5", "-1"), choose), &["line 3, column 3", "negative"]);
+}
+
+#[test]
+fn a_text_label_has_two_classes() {
+    for (yes, no) in [("Y", "N"), ("yes", "No"), ("TRUE", "false")] {
+        let table = read(format!("x,label\n1,{yes}\n2,{no}\n3,{}\n", yes.to_lowercase())).unwrap();
+        assert_eq!(table.labels().unwrap().values, [1.0, 0.0, 1.0]);
+        assert_eq!(table.natural_objective(), Objective::Logistic);
+    }
+    let table = read_with("x,label\n1,fraud\n2,ok\n", |_, roles| roles.positive = Some("Fraud".into())).unwrap();
+    assert_eq!(table.labels().unwrap().values, [1.0, 0.0]);
+    assert_eq!(open("x,label\n1,ok\n").validation_table(&table).unwrap().labels().unwrap().values, [0.0]);
+    assert_refused(open("x,label\n1,maybe\n").validation_table(&table), &["line 2, column 2", "third label"]);
+    assert_refused(read("x,label\n1,Y\n2,Y\n"), &["every label"]);
+}
+
+#[test]
+fn other_files_are_read_by_the_training_names() {
+    let train = read(CLEAN).unwrap();
+    let mut params = Params::default();
+    let forest = forest_of(&train.dataset(&mut params).unwrap(), &params);
+    let other = open("note,SIZE,label,city\nx,2,0,Zürich\ny,3,1,Rome\n");
+    assert_values(&other.validation_table(&train).unwrap(), &[2.0, 2.0, NAN, 3.0]);
+    assert_values(&other.scoring_table(&forest).unwrap(), &[2.0, 2.0, NAN, 3.0]);
+    assert_refused(open("city,label\nOslo,1\n").scoring_table(&forest), &["no column \"size\""]);
+    assert_refused(open("city,size\nOslo,big\n").scoring_table(&forest), &["line 2, column 2", "\"big\""]);
+}
+
+#[test]
+fn a_model_without_names_takes_the_columns_in_order() {
+    let mut dataset = Dataset::new(&read(CLEAN).unwrap().into_matrix(), &Params::default()).unwrap();
+    dataset.set_labels(&[0.0; 3]).unwrap();
+    let forest = forest_of(&dataset, &Params::default());
+    assert_values(&open("p,q\n1,2\n").scoring_table(&forest).unwrap(), &[1.0, 2.0]);
+    assert_refused(open("p,q,r\n1,2,3\n").scoring_table(&forest), &["3 columns", "2 unnamed"]);
+}
+
+#[test]
+fn a_holdout_divides_the_rows_by_its_seed() {
+    let table = read((0..1000).fold("x,label\n".to_owned(), |text, row| format!("{text}{row},{row}\n"))).unwrap();
+    let rows = |table: &Table| {
+        let labels = table.labels().unwrap().values.clone();
+        assert!(table.values().iter().zip(&labels).all(|(&x, &label)| x == f64::from(label)));
+        labels
+    };
+    let split = |seed| table.hold_out(0.2, seed).map(|(kept, held)| (rows(&kept), rows(&held))).unwrap();
+    let (kept, held) = split(0);
+    assert_eq!(held.len(), 200);
+    assert!((80..120).contains(&held.iter().filter(|&&row| row < 500.0).count()));
+    assert_eq!(split(0).1, held);
+    assert_ne!(split(1).1, held);
+    let mut all = [kept, held].concat();
+    all.sort_by(f32::total_cmp);
+    assert_eq!(all, rows(&table));
+    assert_refused(table.hold_out(20.0, 0), &["between 0 and 1"]);
+    assert_refused(table.hold_out(1e-5, 0), &["none to validate on"]);
+}
