@@ -20,6 +20,5 @@ impl Progress {
 
 /// A metric's name and value. A small value keeps its digits by taking an exponent.
 pub fn describe(&Evaluation { metric, value, .. }: &Evaluation) -> String {
-    let name = metric.name();
-    if value != 0.0 && value.abs() < 1e-3 { format!("{name} {value:.5e}") } else { format!("{name} {value:.6}") }
+    if value != 0.0 && value.abs() < 1e-3 { format!("{metric} {value:.5e}") } else { format!("{metric} {value:.6}") }
 }
