@@ -128,9 +128,11 @@ typedef int (*FerroProgress)(const FerroBooster *booster, void *user_data);
 
 // Which bins of a column a split sends left.
 typedef struct FerroBinRule {
-  // If `categories` is NULL, the bins from 0 to this one go left.
+  // FERRO_NUMERIC or FERRO_CATEGORICAL.
+  int kind;
+  // For FERRO_NUMERIC, the bins from 0 to this one go left.
   size_t threshold;
-  // Otherwise the `n_categories` bins listed here do.
+  // For FERRO_CATEGORICAL, the `n_categories` bins listed here do.
   const size_t *categories;
   // The length of `categories`.
   size_t n_categories;
@@ -508,19 +510,27 @@ int ferro_bin_column_load_subset(const char *path, const uint32_t *rows, size_t 
 // Frees the bin column.
 void ferro_bin_column_free(FerroBinColumn *column);
 
-// The histogram of the listed rows of `column`, or of all its rows if `rows` is NULL.
+// The histogram of all the rows of `column`.
 //
 // `gradients` and `hessians` have `len` values, one for each row of the column; if `hessians` is NULL, each is 1.
 // Values are rounded to about 2^-32 of `bound`, which no magnitude may exceed; 0 takes the greatest. The sums are
 // then exact, so histograms add and subtract if they were made with the same bound, or from the same values.
 int ferro_histogram_new(const FerroBinColumn *column,
-                        const uint32_t *rows,
-                        size_t n_rows,
                         const float *gradients,
                         const float *hessians,
                         size_t len,
                         float bound,
                         FerroHistogram **out);
+
+// Like `ferro_histogram_new`, for the listed rows alone. `len` is still the number of rows in the column.
+int ferro_histogram_of_rows(const FerroBinColumn *column,
+                            const uint32_t *rows,
+                            size_t n_rows,
+                            const float *gradients,
+                            const float *hessians,
+                            size_t len,
+                            float bound,
+                            FerroHistogram **out);
 
 // The sums of each bin.
 int ferro_histogram_bins(const FerroHistogram *histogram, struct FerroBinSums *out, size_t capacity, size_t *needed);

@@ -32,7 +32,7 @@ pub struct BinColumnBuilder {
 
 fn check_shape(rows: usize, bin_count: usize, default_bin: usize) -> Result<()> {
     ensure!(u32::try_from(rows).is_ok(), Argument, "a bin column holds at most {} rows, not {rows}", u32::MAX);
-    ensure!(bin_count <= MAX_BINS, Unsupported, "{bin_count} bins are not supported; the most is {MAX_BINS}");
+    ensure!(bin_count <= MAX_BINS, Argument, "{bin_count} bins are not supported; the most is {MAX_BINS}");
     ensure!(default_bin < bin_count, Argument, "the default bin is {default_bin}, of {bin_count} bins");
     Ok(())
 }

@@ -2,18 +2,20 @@
 
 use std::ffi::{c_char, c_int};
 
-use super::border::slot;
-use super::border::{answer, borrow, borrow_mut, create, fill, free, optional_slice, slice, slice_mut, text};
+use super::bin_mapper::bin_kind;
+use super::border::{answer, borrow, borrow_mut, create, fill, free, slice, slice_mut, slot, text};
 use super::handles::{FerroBinColumn, FerroBinColumnBuilder};
 use super::status::guard;
-use crate::{BinRule, Error, Result};
+use crate::{BinKind, BinRule, Error, Result};
 
 /// Which bins of a column a split sends left.
 #[repr(C)]
 pub struct FerroBinRule {
-    /// If `categories` is NULL, the bins from 0 to this one go left.
+    /// FERRO_NUMERIC or FERRO_CATEGORICAL.
+    pub kind: c_int,
+    /// For FERRO_NUMERIC, the bins from 0 to this one go left.
     pub threshold: usize,
-    /// Otherwise the `n_categories` bins listed here do.
+    /// For FERRO_CATEGORICAL, the `n_categories` bins listed here do.
     pub categories: *const usize,
     /// The length of `categories`.
     pub n_categories: usize,
@@ -25,11 +27,12 @@ impl FerroBinRule {
     pub(super) unsafe fn to_rule(&self) -> Result<BinRule> {
         let narrow =
             |&bin: &usize| u8::try_from(bin).map_err(|_| Error::Argument(format!("no column has a bin {bin}")));
-        // SAFETY: the rules.
-        match unsafe { optional_slice(self.categories, self.n_categories, "categories")? } {
-            Some(bins) => bins.iter().map(narrow).collect::<Result<_>>().map(BinRule::Among),
-            None => narrow(&self.threshold).map(BinRule::AtMost),
+        if bin_kind(self.kind)? == BinKind::Numeric {
+            return narrow(&self.threshold).map(BinRule::AtMost);
         }
+        // SAFETY: the rules.
+        let bins = unsafe { slice(self.categories, self.n_categories, "categories")? };
+        bins.iter().map(narrow).collect::<Result<_>>().map(BinRule::Among)
     }
 }
 

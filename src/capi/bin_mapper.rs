@@ -5,12 +5,20 @@ use std::ffi::{c_char, c_int};
 use super::border::{answer, borrow, create, fill, fill_text, free, slice, text};
 use super::handles::FerroBinMapper;
 use super::status::guard;
-use crate::{BinKind, BinSettings, Error};
+use crate::{BinKind, BinSettings, Error, Result};
 
 /// A feature of ordered numbers; the infinities are ordinary values.
 pub const FERRO_NUMERIC: c_int = 0;
 /// A feature of whole numbers that name categories.
 pub const FERRO_CATEGORICAL: c_int = 1;
+
+pub(super) fn bin_kind(kind: c_int) -> Result<BinKind> {
+    match kind {
+        FERRO_NUMERIC => Ok(BinKind::Numeric),
+        FERRO_CATEGORICAL => Ok(BinKind::Categorical),
+        _ => Err(Error::Argument(format!("`kind` is {kind}, neither numeric nor categorical"))),
+    }
+}
 
 /// Fits bins to a sample of `sample_rows` rows of one feature, of which `values` holds at least those that are not 0.
 ///
@@ -31,11 +39,7 @@ pub unsafe extern "C" fn ferro_bin_mapper_fit(
     // SAFETY: the rules.
     unsafe {
         create(out, || {
-            let kind = match kind {
-                FERRO_NUMERIC => BinKind::Numeric,
-                FERRO_CATEGORICAL => BinKind::Categorical,
-                _ => return Err(Error::Argument(format!("`kind` is {kind}, neither numeric nor categorical"))),
-            };
+            let kind = bin_kind(kind)?;
             let settings = BinSettings { max_bins, min_bin_rows, min_split_rows, kind };
             FerroBinMapper::fit(slice(values, len, "values")?, sample_rows, settings)
         })

@@ -5,7 +5,7 @@ use std::ffi::c_int;
 use super::border::{borrow, borrow_mut, create, fill, free, optional_slice, slice};
 use super::handles::{FerroBinColumn, FerroHistogram};
 use super::status::guard;
-use crate::BinSums;
+use crate::{BinSums, Result};
 
 /// The totals of the rows in one bin.
 #[derive(Clone, Copy)]
@@ -19,13 +19,27 @@ pub struct FerroBinSums {
     pub rows: i64,
 }
 
-/// The histogram of the listed rows of `column`, or of all its rows if `rows` is NULL.
+/// The histogram of all the rows of `column`.
 ///
 /// `gradients` and `hessians` have `len` values, one for each row of the column; if `hessians` is NULL, each is 1.
 /// Values are rounded to about 2^-32 of `bound`, which no magnitude may exceed; 0 takes the greatest. The sums are
 /// then exact, so histograms add and subtract if they were made with the same bound, or from the same values.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ferro_histogram_new(
+    column: *const FerroBinColumn,
+    gradients: *const f32,
+    hessians: *const f32,
+    len: usize,
+    bound: f32,
+    out: *mut *mut FerroHistogram,
+) -> c_int {
+    // SAFETY: the rules.
+    unsafe { create(out, || sum_rows(column, None, gradients, hessians, len, bound)) }
+}
+
+/// Like `ferro_histogram_new`, for the listed rows alone. `len` is still the number of rows in the column.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_histogram_of_rows(
     column: *const FerroBinColumn,
     rows: *const u32,
     n_rows: usize,
@@ -36,16 +50,22 @@ pub unsafe extern "C" fn ferro_histogram_new(
     out: *mut *mut FerroHistogram,
 ) -> c_int {
     // SAFETY: the rules.
-    unsafe {
-        create(out, || {
-            borrow(column, "column")?.histogram(
-                optional_slice(rows, n_rows, "rows")?,
-                slice(gradients, len, "gradients")?,
-                optional_slice(hessians, len, "hessians")?,
-                (bound != 0.0).then_some(bound),
-            )
-        })
-    }
+    unsafe { create(out, || sum_rows(column, Some(slice(rows, n_rows, "rows")?), gradients, hessians, len, bound)) }
+}
+
+unsafe fn sum_rows(
+    column: *const FerroBinColumn,
+    rows: Option<&[u32]>,
+    gradients: *const f32,
+    hessians: *const f32,
+    len: usize,
+    bound: f32,
+) -> Result<FerroHistogram> {
+    // SAFETY: the rules.
+    let (column, gradients, hessians) = unsafe {
+        (borrow(column, "column")?, slice(gradients, len, "gradients")?, optional_slice(hessians, len, "hessians")?)
+    };
+    column.histogram(rows, gradients, hessians, (bound != 0.0).then_some(bound))
 }
 
 /// The sums of each bin.

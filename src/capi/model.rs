@@ -4,7 +4,7 @@ use std::ffi::{c_char, c_int};
 
 use super::border::{answer, borrow, create, fill, fill_text, free, parse_params, slice, slice_mut, text};
 use super::handles::{FerroMatrix, FerroModel};
-use super::status::guard;
+use super::status::{guard, guard_without_thread_locals};
 use crate::{Error, PositionBias};
 
 /// The ratio t+ of `debias=pairwise`: the propensity of a click, relative to the first position.
@@ -44,7 +44,7 @@ pub unsafe extern "C" fn ferro_model_predict_rows(
     capacity: usize,
 ) -> c_int {
     // SAFETY: the rules.
-    guard(|| unsafe {
+    guard_without_thread_locals(|| unsafe {
         let rows = slice(rows, n_rows.saturating_mul(cols), "rows")?;
         borrow(model, "model")?.predict_rows(rows, cols, slice_mut(out, capacity, "out")?)
     })
@@ -61,7 +61,7 @@ pub unsafe extern "C" fn ferro_model_predict_rows_f64(
     capacity: usize,
 ) -> c_int {
     // SAFETY: the rules.
-    guard(|| unsafe {
+    guard_without_thread_locals(|| unsafe {
         let rows = slice(rows, n_rows.saturating_mul(cols), "rows")?;
         borrow(model, "model")?.predict_rows(rows, cols, slice_mut(out, capacity, "out")?)
     })

@@ -38,16 +38,26 @@ thread_local! {
 pub(super) fn guard(body: impl FnOnce() -> Result<()>) -> c_int {
     silence_reported_panics();
     let outer = PANICS_ARE_REPORTED.replace(true);
-    let outcome = panic::catch_unwind(AssertUnwindSafe(body));
+    let status = guard_without_thread_locals(body);
     PANICS_ARE_REPORTED.set(outer);
-    let (status, message) = match outcome {
-        Ok(Ok(())) => return FERRO_OK,
-        Ok(Err(error)) => (status_of(&error), error.to_string()),
+    status
+}
+
+/// [`guard`] for a call that must not allocate, as a thread's first use of a loaded library's thread-locals does.
+pub(super) fn guard_without_thread_locals(body: impl FnOnce() -> Result<()>) -> c_int {
+    match panic::catch_unwind(AssertUnwindSafe(body)) {
+        Ok(Ok(())) => FERRO_OK,
+        Ok(Err(error)) => report(status_of(&error), &error.to_string()),
         Err(payload) => {
             let cause = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref().copied());
-            (FERRO_ERROR_INTERNAL, format!("internal error: {}", cause.unwrap_or("unknown cause")))
+            report(FERRO_ERROR_INTERNAL, &format!("internal error: {}", cause.unwrap_or("unknown cause")))
         }
-    };
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn report(status: c_int, message: &str) -> c_int {
     // The slot is gone only while the thread exits, when the status alone must do.
     let _ = LAST_ERROR.try_with(|last| last.replace(CString::new(message.replace('\0', "\\0")).unwrap_or_default()));
     status
