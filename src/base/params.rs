@@ -134,6 +134,9 @@ parameters! {
         /// Guards subset splits against noise: each category's sums are shrunk as if it had this many more rows with
         /// a gradient of 0.
         category_smoothing: f64 = 10.0, 0.0..;
+        /// Guards subset splits against noise: choosing s of k categories costs this times ln C(k, s) times the gain
+        /// that one split has by chance, and that is taken off the split's gain, down to 1/64 of it.
+        category_penalty: f64 = 1.0, 0.0..=1e9;
         /// The most bins for a feature's values. Missing values have one more, of 256 in all, so 256 acts as 255.
         /// Fixed by the dataset.
         max_bins: usize = 255, 2.0..=MAX_BINS as f64;

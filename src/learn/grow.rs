@@ -14,7 +14,7 @@ use crate::base::error::ensure;
 use crate::base::workers::Workers;
 use crate::objective::Units;
 use crate::simd::Isa;
-use crate::{Dataset, GradientPair, Params, Result};
+use crate::{BinKind, Dataset, GradientPair, Params, Result};
 
 /// Below this many rows, building both children's histograms is cheaper than keeping the parent's.
 const LEAST_ROWS_TO_KEEP: i64 = 512;
@@ -31,6 +31,7 @@ pub(crate) struct TreeLearner {
     rows: PagedRows,
     evaluator: Evaluator,
     weight_spread: u32,
+    has_categories: bool,
     cache_slots: usize,
     /// The least gain in the last tree, or 0 if that ran out of splits before it ran out of leaves.
     last_cutoff: f64,
@@ -59,6 +60,7 @@ impl TreeLearner {
             isa,
             rows: PagedRows::new(data, isa, threads)?,
             weight_spread: weights.map_or(0, quantize::weight_spread),
+            has_categories: data.schema().mappers.iter().any(|mapper| mapper.kind() == BinKind::Categorical),
             cache_slots: (cache_bytes / evaluator.histogram_bytes().max(1)).max(2),
             evaluator,
             last_cutoff: if params.leaf_limit() == usize::MAX { 0.0 } else { f64::INFINITY },
@@ -81,12 +83,13 @@ impl TreeLearner {
         let finite = largest.gradient.is_finite() && largest.hessian.is_finite();
         ensure!(finite, Data, "training diverged: a gradient is no longer finite; lower learning_rate");
         let gradients = Quantized::new(pairs, rows as i64, largest, self.weight_spread, self.isa, workers);
+        let chance_gain = if self.has_categories { gradients.chance_gain(largest, self.isa, workers) } else { 0.0 };
         let mut growing = Growing {
             params: &self.params,
             workers,
             rows: &mut self.rows,
             evaluator: &mut self.evaluator,
-            criteria: Criteria::new(&self.params, gradients.scale.steps(units), gradients.sums_are_small),
+            criteria: Criteria::new(&self.params, gradients.scale.steps(units), gradients.sums_are_small, chance_gain),
             buds: vec![Bud::new(gradients.total, 0)],
             gradients,
             cache_slots: self.cache_slots,

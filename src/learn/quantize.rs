@@ -13,6 +13,8 @@ use crate::objective::Units;
 use crate::simd::Isa;
 use crate::simd::math::{SMALL, greater, power_of_two_above, round_small};
 
+/// The rows in one task of a pass over the gradients.
+const RUN_ROWS: usize = 1 << 15;
 /// On so few rows rounding errors don't average out, and extra passes cost little.
 const FEW_ROWS: i64 = 1 << 12;
 /// The most bits that a row may have beyond the narrow ones, and still be rounded by `round_small`.
@@ -172,6 +174,17 @@ impl<'a> Quantized<'a> {
     }
 }
 
+impl Quantized<'_> {
+    /// What a split of pure noise gains on average, in steps: the squared gradients per unit of hessian.
+    pub fn chance_gain(&self, largest: GradientPair, isa: Isa, workers: &Workers) -> f64 {
+        let unit = power_of_two_above(largest.gradient.into());
+let per_square = libm::scalbn((unit * unit).recip(), 50.min(61 - self.total.rows.max(1).ilog2() as i32));
+        let square = |pair: &GradientPair| round_small(f64::from(pair.gradient) * f64::from(pair.gradient) * per_square);
+        let parts = workers.map(self.pairs.chunks(RUN_ROWS), |pairs| isa.run(#[inline(always)] || pairs.iter().map(square).sum::<i64>()));
+        parts.into_iter().sum::<i64>() as f64 / per_square * self.scale.gradient * self.scale.gradient / self.total.hessian.max(1) as f64
+    }
+}
+
 /// Sums over all rows on one scale.
 #[derive(Clone, Copy, Default)]
 struct Survey {
@@ -199,7 +212,7 @@ impl Survey {
                 },
             )
         };
-        workers.map(pairs.chunks(1 << 15), survey).into_iter().fold(Self::default(), Self::plus)
+        workers.map(pairs.chunks(RUN_ROWS), survey).into_iter().fold(Self::default(), Self::plus)
     }
 
     #[inline(always)]

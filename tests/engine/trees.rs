@@ -33,7 +33,7 @@ proptest! {
     #[test]
     fn the_best_of_all_category_subsets_is_found(seed in any::<u64>(), levels in 2..10) {
         let table = Table::random(seed, 300, 3, levels).with_weights(0.5);
-        let params = format!("{MEANS} categorical=0,1 max_one_hot=0 category_smoothing=0 max_leaves=6 max_depth=0");
+        let params = format!("{MEANS} categorical=0,1 max_one_hot=0 category_smoothing=0 category_penalty=0 max_leaves=6 max_depth=0");
         audit(&table.train(&params, 2), &table, &params, 1e-6);
     }
 }
@@ -98,6 +98,20 @@ fn default_settings_split_interleaved_categories_in_one_step() {
     let table = Table::runs(&runs);
     let model = table.train(&format!("{MEANS} categorical=0 max_leaves=2"), 1);
     assert_close(&predict(&model, &table.x), &Vec::from_iter(table.labels.iter().map(|&label| label.into())), 1e-6);
+}
+
+#[test]
+fn the_penalty_prefers_a_real_threshold_to_a_lucky_subset_but_forbids_nothing() {
+    let mut table = Table::random(8, 2_000, 3, 200);
+    // Only column 2 says anything, and little.
+    let noise = Table::random(9, 2_000, 1, 1).labels;
+    table.labels = noise.iter().zip(table.x.column(2)).map(|(noise, &x)| noise + 0.15 * f32::from(x > 99.0)).collect();
+    let root = |params| table.train(params, 1).forest().trees[0].nodes[0].split.as_ref().unwrap().feature;
+    assert_eq!([root("categorical=0 category_penalty=0"), root("categorical=0")], [0, 2]);
+
+    let exact = Table::runs(&Vec::from_iter((0..60).map(|code| (3, f64::from(code), (code * 37 % 60) as f32))));
+    let model = exact.train(&format!("{MEANS} categorical=0 max_leaves=0"), 1);
+    assert_close(&predict(&model, &exact.x), &Vec::from_iter(exact.labels.iter().map(|&label| label.into())), 1e-5);
 }
 
 #[test]

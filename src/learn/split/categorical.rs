@@ -5,6 +5,9 @@ use crate::learn::histogram::Lanes;
 use crate::learn::quantize::Sums;
 use crate::{BinRule, BinSet};
 
+/// The cost of a choice takes at most this share of its gain: it puts a split last in line, but never forbids it.
+const MOST_COST: f64 = 63.0 / 64.0;
+
 #[derive(Clone, Copy)]
 struct Category {
     bin: u8,
@@ -29,23 +32,29 @@ pub(super) fn best_subset(search: &Search, column: usize, running: Lanes<&[i64]>
     };
     let mut seen: Vec<Category> = (0..bins).filter_map(category).collect();
 
+    let parent = criteria.score(total);
     let (mut bar, mut best) = (search.bar, None);
-    let mut try_set = |set: std::ops::Range<usize>, left: Sums| {
-        let score = criteria.score(left) + criteria.score(total - left);
+    let mut try_set = |set: std::ops::Range<usize>, left: Sums, cost: f64| {
+        let children = criteria.score(left) + criteria.score(total - left);
+ let score = children - cost.min((children - parent).max(0.0) * MOST_COST);
         if score > bar && criteria.allows_leaf(left) && criteria.allows_leaf(total - left) {
             (bar, best) = (score, Some((set, left)));
         }
     };
     if seen.len() <= criteria.max_one_hot {
-        seen.iter().enumerate().for_each(|(at, category)| try_set(at..at + 1, category.sums));
+        seen.iter().enumerate().for_each(|(at, category)| try_set(at..at + 1, category.sums, 0.0));
     } else {
         // The best subset is a run from one end of this order.
         seen.sort_by(|a, b| a.key.total_cmp(&b.key));
         let (count, mut from_start, mut from_end) = (seen.len(), Sums::default(), Sums::default());
+        let mut subsets = 1.0;
         for size in 1..=criteria.max_split_categories.min(count / 2) {
             (from_start, from_end) = (from_start + seen[size - 1].sums, from_end + seen[count - size].sums);
-            try_set(0..size, from_start);
-            try_set(count - size..count, from_end);
+            // The best of very many subsets gains a lot from noise alone.
+            subsets *= (count + 1 - size) as f64 / size as f64;
+            let cost = criteria.cost_per_nat * libm::log(subsets);
+            try_set(0..size, from_start, cost);
+            try_set(count - size..count, from_end, cost);
         }
     }
 

@@ -18,7 +18,7 @@ const GAIN_NOISE: f64 = 1.0 / (1u64 << 48) as f64;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Candidate {
-    /// The sum of the children's scores.
+    /// The sum of the children's scores, less any cost of the choice.
     pub score: f64,
     pub column: usize,
     pub rule: BinRule,
@@ -43,12 +43,14 @@ pub(crate) struct Criteria {
     max_one_hot: usize,
     max_split_categories: usize,
     category_smoothing: f64,
+    /// What a subset split pays for each nat of information in its choice of categories.
+    cost_per_nat: f64,
     sums_are_small: bool,
     steps: Units,
 }
 
 impl Criteria {
-    pub fn new(params: &Params, steps: Units, sums_are_small: bool) -> Self {
+    pub fn new(params: &Params, steps: Units, sums_are_small: bool, chance_gain: f64) -> Self {
         Self {
             l1: params.l1 / steps.gradient,
             // Any more would change nothing, but could overflow a product.
@@ -59,6 +61,7 @@ impl Criteria {
             max_one_hot: params.max_one_hot,
             max_split_categories: params.max_split_categories,
             category_smoothing: params.category_smoothing,
+            cost_per_nat: params.category_penalty * chance_gain,
             sums_are_small,
             steps,
         }

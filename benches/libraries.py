@@ -1,0 +1,113 @@
+"""Each library at the same settings. A trainer bins and boosts, and returns the function that predicts."""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import lightgbm
+import numpy as np
+import xgboost
+from jobs import Floats, Job, Scores
+from numpy.typing import NDArray
+
+Predictor = Callable[[Floats], Scores]
+Trainer = Callable[[Job, int], Predictor]
+
+FERROBOOST = ctypes.CDLL(str(Path(__file__).parent.parent / "target/release/libferroboost.so"))
+FERROBOOST.ferro_last_error.restype = ctypes.c_char_p
+
+
+def ferro(function: str, *arguments: object) -> None:
+    """Calls the C API. An array becomes its address, and an int a size."""
+
+    def convert(argument: object) -> object:
+        if isinstance(argument, np.ndarray):
+            return ctypes.c_void_p(argument.ctypes.data)
+        return ctypes.c_size_t(argument) if isinstance(argument, int) else argument
+
+    if getattr(FERROBOOST, f"ferro_{function}")(*map(convert, arguments)):
+        raise RuntimeError(FERROBOOST.ferro_last_error().decode())
+
+
+def ferro_new(function: str, *arguments: object) -> ctypes.c_void_p:
+    """Makes a handle. Each run has a process of its own, so none is freed."""
+    handle = ctypes.c_void_p()
+    ferro(function, *arguments, ctypes.byref(handle))
+    return handle
+
+
+def train_ferroboost(job: Job, threads: int) -> Predictor:
+    def view(x: Floats) -> ctypes.c_void_p:
+        ferro_f32 = ctypes.c_int(1)
+        return ferro_new("matrix_dense_view", x, ferro_f32, *x.shape, x.shape[1], 1)
+
+    params = (
+        f"objective={'rank_ndcg' if job.ranking else 'logistic'} growth={'leaf' if job.leaves else 'depth'} "
+        f"max_leaves={job.leaves} max_depth={job.depth} min_leaf_rows={job.min_leaf_rows} min_leaf_hessian=1 "
+        f"learning_rate=0.1 l2=1 max_bins=255 rank_truncation=30 threads={threads}"
+    ).encode()
+    data = ferro_new("dataset_new", view(job.x[: job.train_rows]), None, params)
+    sizes = None if job.query_sizes is None else np.array(job.query_sizes, np.uintp)
+    fields: dict[str, NDArray[Any] | None] = {
+        "labels": job.y[: job.train_rows],
+        "weights": job.weights,
+        "group_sizes": sizes,
+    }
+    for name, values in fields.items():
+        if values is not None:
+            ferro(f"dataset_set_{name}", data, values, len(values))
+    booster = ferro_new("booster_new", data, params)
+    ferro("booster_train", booster, job.rounds)
+    model = ferro_new("booster_model", booster)
+
+    def predict(x: Floats) -> Scores:
+        out = np.empty(len(x))
+        ferro("model_predict", model, view(x), None, out, len(out))
+        return out
+
+    return predict
+
+
+def train_xgboost(job: Job, threads: int) -> Predictor:
+    """XGBoost has no limit on a leaf's rows, so it ignores `min_leaf_rows`."""
+    params = {
+        "objective": "rank:ndcg" if job.ranking else "binary:logistic",
+        "grow_policy": "lossguide" if job.leaves else "depthwise",
+        "max_leaves": job.leaves,
+        "max_depth": job.depth,
+        "min_child_weight": 1,
+        "eta": 0.1,
+        "lambda": 1,
+        "max_bin": 255,
+        "nthread": threads,
+    } | ({"lambdarank_num_pair_per_sample": 30} if job.ranking else {})
+    x, y = job.x[: job.train_rows], job.y[: job.train_rows]
+    data = xgboost.QuantileDMatrix(x, y, weight=job.weights, group=job.query_sizes, max_bin=255, nthread=threads)
+    model = xgboost.train(params, data, job.rounds)
+    return lambda x: np.asarray(model.inplace_predict(x), np.float64)
+
+
+def train_lightgbm(job: Job, threads: int) -> Predictor:
+    params = {
+        "objective": "lambdarank" if job.ranking else "binary",
+        "num_leaves": job.leaves or 2**job.depth,
+        "max_depth": job.depth,
+        "min_data_in_leaf": job.min_leaf_rows,
+        "min_sum_hessian_in_leaf": 1,
+        "learning_rate": 0.1,
+        "lambda_l2": 1,
+        "max_bin": 255,
+        "lambdarank_truncation_level": 30,
+        "num_threads": threads,
+        "verbosity": -1,
+    }
+    x, y = job.x[: job.train_rows], job.y[: job.train_rows]
+    data = lightgbm.Dataset(x, y, weight=job.weights, group=job.query_sizes)
+    model = lightgbm.train(params, data, job.rounds, keep_training_booster=True)
+    return lambda x: np.asarray(model.predict(x), np.float64)
+
+
+TRAINERS: dict[str, Trainer] = {"ferroboost": train_ferroboost, "XGBoost": train_xgboost, "LightGBM": train_lightgbm}
