@@ -116,8 +116,24 @@ TEST(BinColumn, RefusesDamagedBytes) {
   expect_damage_is_refused(stored, [](const Bytes &bytes) { BinColumn::from_buffer(bytes); });
 }
 
+TEST(BinColumn, ARulesKindAloneSaysWhichOfItsFieldsCount) {
+  const BinColumn column = column_of({0, 1, 2}, 4);
+  const auto rows_sent_left = [&](const FerroBinRule &rule) {
+    Rows rows{0, 1, 2};
+    size_t n_left = 0;
+    check(ferro_bin_column_split(column.get(), &rule, rows.data(), rows.size(), &n_left));
+    rows.resize(n_left);
+    return rows;
+  };
+  const size_t listed[] = {2};
+  EXPECT_EQ(rows_sent_left({FERRO_NUMERIC, 1, listed, 1, 0}), (Rows{0, 1}));
+  EXPECT_EQ(rows_sent_left({FERRO_CATEGORICAL, 1, listed, 1, 0}), Rows{2});
+  EXPECT_EQ(rows_sent_left({FERRO_CATEGORICAL, 1, nullptr, 0, 0}), Rows{});
+  EXPECT_REFUSED(ARGUMENT, "`kind` is 7", rows_sent_left({7, 1, nullptr, 0, 0}));
+}
+
 TEST(BinColumn, ABuilderRefusesWhatIsOutOfRangeAndStaysAsItWas) {
-  EXPECT_REFUSED(UNSUPPORTED, "257 bins", BinColumnBuilder(3, 257, 0));
+  EXPECT_REFUSED(ARGUMENT, "257 bins", BinColumnBuilder(3, 257, 0));
   EXPECT_REFUSED(ARGUMENT, "default", BinColumnBuilder(3, 4, 4));
   EXPECT_REFUSED(ARGUMENT, "rows", BinColumnBuilder(SIZE_MAX, 4, 0));
   const BinColumnBuilder builder(3, 4, 1);

@@ -30,7 +30,7 @@ std::map<std::string, Names> declared_functions() {
 }
 
 bool may_be_null(const std::string &function, const std::string &argument) {
-  if (function == "ferro_histogram_new" && (argument == "rows" || argument == "hessians")) return true;
+  if (function.rfind("ferro_histogram_", 0) == 0 && argument == "hessians") return true;
   return std::set<std::string>{"params", "needed", "reference", "user_data"}.count(argument) > 0;
 }
 
@@ -194,7 +194,8 @@ class NullPointers : public testing::Test {
   void probe_histogram() {
     Histogram histogram(column_, {floats_});
     BinSums sums[3];
-    PROBE(ferro_histogram_new, column_.get(), rows_, 2, floats_, floats_, 2, 0, Out<Histogram>());
+    PROBE(ferro_histogram_new, column_.get(), floats_, floats_, 2, 0, Out<Histogram>());
+    PROBE(ferro_histogram_of_rows, column_.get(), rows_, 2, floats_, floats_, 2, 0, Out<Histogram>());
     PROBE(ferro_histogram_bins, histogram.get(), sums, 3, &size_);
     PROBE(ferro_histogram_add, histogram.get(), histogram.get());
     PROBE(ferro_histogram_subtract, histogram.get(), histogram.get());
@@ -259,6 +260,7 @@ TEST_F(NullPointers, StandForEmptyArrays) {
   const Model model = trained(data_, "", 1);
   EXPECT_EQ(ferro_model_predict_rows(model.get(), nullptr, 0, 1, nullptr, 0), FERRO_OK);
   EXPECT_EQ(model.predict(Matrix::dense_view<float>(nullptr, 0, 1)), Doubles());
+  EXPECT_EQ(Histogram(column_, Span<const uint32_t>(), {floats_}).bins()[0].rows, 0);
 }
 
 }  // namespace

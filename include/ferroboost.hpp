@@ -11,7 +11,6 @@
 #include <exception>
 #include <initializer_list>
 #include <iterator>
-#include <optional>
 #include <stdexcept>
 #include <string>
 #include <type_traits>
@@ -129,13 +128,6 @@ inline std::vector<const char *> c_strings(Span<const std::string> texts) {
   std::vector<const char *> pointers;
   for (const std::string &text : texts) pointers.push_back(c_string(text));
   return pointers;
-}
-
-// For arguments where NULL has a meaning of its own, which an empty vector's data() must not take on.
-template <class T>
-const T *never_null(Span<const T> values) {
-  static constexpr T placeholder{};
-  return values.size() == 0 ? &placeholder : values.data();
 }
 
 template <class T>
@@ -394,21 +386,23 @@ enum class Missing { Right, Left };
 // Which bins of a column a split sends left.
 class BinRule {
  public:
-  static BinRule at_most(size_t threshold, Missing missing) { return BinRule(threshold, std::nullopt, missing); }
-  static BinRule among(std::vector<size_t> bins, Missing missing) { return BinRule(0, std::move(bins), missing); }
+  static BinRule at_most(size_t threshold, Missing missing) { return {BinKind::Numeric, threshold, {}, missing}; }
+  static BinRule among(std::vector<size_t> bins, Missing missing) {
+    return {BinKind::Categorical, 0, std::move(bins), missing};
+  }
 
   // The C form, which points into this rule.
   FerroBinRule view() const {
-    const size_t *bins = categories_ ? detail::never_null<size_t>(*categories_) : nullptr;
-    return {threshold_, bins, categories_ ? categories_->size() : 0, missing_ == Missing::Left};
+    return {static_cast<int>(kind_), threshold_, categories_.data(), categories_.size(), missing_ == Missing::Left};
   }
 
  private:
-  BinRule(size_t threshold, std::optional<std::vector<size_t>> categories, Missing missing)
-      : threshold_(threshold), categories_(std::move(categories)), missing_(missing) {}
+  BinRule(BinKind kind, size_t threshold, std::vector<size_t> categories, Missing missing)
+      : kind_(kind), threshold_(threshold), categories_(std::move(categories)), missing_(missing) {}
 
+  BinKind kind_;
   size_t threshold_;
-  std::optional<std::vector<size_t>> categories_;
+  std::vector<size_t> categories_;
   Missing missing_;
 };
 
@@ -477,23 +471,25 @@ class Histogram : public Handle<FerroHistogram, ferro_histogram_free> {
   using Handle::Handle;
 
   // Over all rows.
-  Histogram(const BinColumn &column, const Derivatives &values) : Handle(sum(column, nullptr, 0, values)) {}
+  Histogram(const BinColumn &column, const Derivatives &values)
+      : Handle(sum(ferro_histogram_new, values, column.get())) {}
 
   // Over the listed rows.
   Histogram(const BinColumn &column, Span<const uint32_t> rows, const Derivatives &values)
-      : Handle(sum(column, detail::never_null(rows), rows.size(), values)) {}
+      : Handle(sum(ferro_histogram_of_rows, values, column.get(), rows.data(), rows.size())) {}
 
   std::vector<BinSums> bins() const { return detail::collect<BinSums>(ferro_histogram_bins, get()); }
   void add(const Histogram &other) { check(ferro_histogram_add(get(), other.get())); }
   void subtract(const Histogram &other) { check(ferro_histogram_subtract(get(), other.get())); }
 
  private:
-  static FerroHistogram *sum(const BinColumn &column, const uint32_t *rows, size_t n_rows, const Derivatives &values) {
+  template <class Function, class... Leading>
+  static FerroHistogram *sum(Function function, const Derivatives &values, Leading... leading) {
     const auto &[gradients, hessians, bound] = values;
     const bool constant = hessians.size() == 0;
     detail::require(constant || hessians.size() == gradients.size(), "`hessians` and `gradients` differ in length");
-    return detail::ask<FerroHistogram *>(ferro_histogram_new, column.get(), rows, n_rows, gradients.data(),
-                                         constant ? nullptr : hessians.data(), gradients.size(), bound);
+    return detail::ask<FerroHistogram *>(function, leading..., gradients.data(), constant ? nullptr : hessians.data(),
+                                         gradients.size(), bound);
   }
 };
 
