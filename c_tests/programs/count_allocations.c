@@ -1,47 +1,8 @@
-// Scoring rows allocates nothing, even in a thread's first call. This program's allocator replaces glibc's.
+// Scoring rows allocates nothing in a program that links the library.
 
-#include <errno.h>
-#include <pthread.h>
-
-#include "step_model.h"
-
-void *__libc_malloc(size_t size);
-void *__libc_calloc(size_t count, size_t size);
-void *__libc_realloc(void *memory, size_t size);
-void *__libc_memalign(size_t alignment, size_t size);
-
-// For each thread, as the library's idle workers are free to allocate.
-static __thread size_t allocations;
-
-static void *counted(void *memory) {
-  ++allocations;
-  return memory;
-}
-
-void *malloc(size_t size) { return counted(__libc_malloc(size)); }
-void *calloc(size_t count, size_t size) { return counted(__libc_calloc(count, size)); }
-void *realloc(void *memory, size_t size) { return counted(__libc_realloc(memory, size)); }
-
-int posix_memalign(void **memory, size_t alignment, size_t size) {
-  *memory = counted(__libc_memalign(alignment, size));
-  return *memory ? 0 : ENOMEM;
-}
-
-static void *score_without_allocating(void *model) {
-  const size_t before = allocations;
-  for (int call = 0; call < 100; ++call) require_step_scores(model);
-  REQUIRE(allocations == before);
-  return NULL;
-}
+#include "allocations.h"
 
 int main(void) {
-  FerroModel *model = train_step_model();
-  // Otherwise the library's allocations are not being seen at all.
-  REQUIRE(allocations > 20);
-  score_without_allocating(model);
-  pthread_t thread;
-  REQUIRE(pthread_create(&thread, NULL, score_without_allocating, model) == 0);
-  REQUIRE(pthread_join(thread, NULL) == 0);
-  ferro_model_free(model);
+  require_scoring_without_allocations();
   return 0;
 }

@@ -1,14 +1,9 @@
 // A host that loads the library as a plug-in, trains on two threads and unloads it, over and over.
 
-#define _GNU_SOURCE
+#include "plugin.h"
 
-#include <dlfcn.h>
 #include <pthread.h>
 #include <unistd.h>
-
-static void *library;
-
-#define API(function) (__extension__(__typeof__(&function)) dlsym(library, #function))
 
 #include "step_model.h"
 

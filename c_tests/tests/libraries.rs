@@ -67,6 +67,11 @@ fn scoring_rows_does_not_allocate() {
 }
 
 #[test]
+fn scoring_rows_does_not_allocate_under_dlopen() {
+    run_c_program("count_plugin_allocations", None, &[built("libferroboost.so")]);
+}
+
+#[test]
 fn a_host_survives_unloading_the_library() {
     run_c_program("load_and_unload", None, &[built("libferroboost.so")]);
 }
