@@ -31,6 +31,7 @@ std::map<std::string, Names> declared_functions() {
 
 bool may_be_null(const std::string &function, const std::string &argument) {
   if (function.rfind("ferro_histogram_", 0) == 0 && argument == "hessians") return true;
+  if (function.rfind("ferro_query_", 0) == 0 && (argument == "positions" || argument == "ratios")) return true;
   return std::set<std::string>{"params", "needed", "reference", "user_data"}.count(argument) > 0;
 }
 
@@ -76,7 +77,10 @@ class NullProbe {
     ASSERT_EQ(arguments.size(), is_pointer.size()) << name;
     for (size_t at = 0; at < arguments.size(); ++at) {
       if (!is_pointer[at]) continue;
-      if (may_be_null(name, arguments[at])) {
+      if (name == "ferro_query_new" && arguments[at] == "params") {
+        // NULL is "", which names no ranking objective.
+        EXPECT_REFUSED(PARAMETER, "does not rank", check(call(at)));
+      } else if (may_be_null(name, arguments[at])) {
         EXPECT_EQ(call(at), FERRO_OK) << name << " without " << arguments[at];
       } else {
         EXPECT_REFUSED(ARGUMENT, "`" + arguments[at] + "` is NULL", check(call(at))) << name;
@@ -217,6 +221,35 @@ class NullPointers : public testing::Test {
     PROBE(ferro_partitioner_free, nullptr);
   }
 
+  void probe_ranking_data() {
+    const uint64_t ids[] = {7, 7};
+    const size_t sizes[] = {2};
+    PROBE(ferro_dataset_set_query_ids, data_.get(), ids, 2);
+    PROBE(ferro_dataset_set_group_sizes, data_.get(), sizes, 1);
+    PROBE(ferro_dataset_set_query_weights, data_.get(), floats_, 1);
+    PROBE(ferro_dataset_set_positions, data_.get(), rows_, 2);
+    PROBE(ferro_dataset_evaluate, data_.get(), "ndcg@2", doubles_, 2, "", numbers_);
+    const Model model = trained(data_, "objective=rank_ndcg debias=pairwise", 1);
+    PROBE(ferro_model_position_bias, model.get(), FERRO_BIAS_CLICKED, numbers_, 2, &size_);
+  }
+
+  void probe_query() {
+    const Query query(0, floats_, doubles_, {}, "objective=rank_ndcg");
+    PositionRatios ratios(2);
+    const FerroPositionRatios view = ratios.view();
+    size_t order[2];
+    DocumentPair pairs[1];
+    GradientPair gradients[2];
+    PROBE(ferro_query_new, 0, floats_, doubles_, rows_, 2, "objective=rank_ndcg", Out<Query>());
+    PROBE(ferro_query_order, query.get(), order, 2, &size_);
+    PROBE(ferro_query_delta, query.get(), 0, 1, numbers_);
+    PROBE(ferro_query_pairs, query.get(), 0, pairs, 1, &size_);
+    PROBE(ferro_query_gradients, query.get(), 0, &view, gradients, 2);
+    PROBE(ferro_query_free, nullptr);
+    PROBE(ferro_rank_map_prefix_sums, floats_, 2, numbers_, ratios.clicked_costs.data());
+    PROBE(ferro_rank_update_ratios, numbers_, doubles_, 2, 1.0);
+  }
+
   NullProbe probe_;
 
   const double doubles_[2] = {0, 1};
@@ -246,6 +279,8 @@ TEST_F(NullPointers, AreRefusedByNameInEveryFunctionUnlessOptional) {
   probe_bin_column();
   probe_histogram();
   probe_partitioner();
+  probe_ranking_data();
+  probe_query();
   for (const auto &function : probe_.unprobed()) ADD_FAILURE() << function.first << " has no PROBE";
 }
 
@@ -253,6 +288,19 @@ TEST_F(NullPointers, AreRefusedInsideAnArrayOfNames) {
   const char *names[] = {nullptr};
   EXPECT_REFUSED(ARGUMENT, "`names[0]` is NULL", check(ferro_dataset_set_feature_names(data_.get(), names, 1)));
   EXPECT_REFUSED(ARGUMENT, "`names[0]` is NULL", check(ferro_dataset_set_category_names(data_.get(), 0, names, 1)));
+}
+
+TEST_F(NullPointers, AreRefusedInsideThePositionRatios) {
+  const Query query(0, floats_, doubles_, {}, "objective=rank_ndcg");
+  const auto derive = [&](const FerroPositionRatios &ratios) {
+    GradientPair gradients[2];
+    check(ferro_query_gradients(query.get(), 0, &ratios, gradients, 2));
+  };
+  const double one = 1;
+  EXPECT_REFUSED(ARGUMENT, "`clicked` is NULL", derive({1, nullptr, &one, numbers_, numbers_ + 1}));
+  EXPECT_REFUSED(ARGUMENT, "`unclicked` is NULL", derive({1, &one, nullptr, numbers_, numbers_ + 1}));
+  EXPECT_REFUSED(ARGUMENT, "`clicked_costs` is NULL", derive({1, &one, &one, nullptr, numbers_}));
+  EXPECT_REFUSED(ARGUMENT, "`unclicked_costs` is NULL", derive({1, &one, &one, numbers_, nullptr}));
 }
 
 TEST_F(NullPointers, StandForEmptyArrays) {

@@ -236,6 +236,16 @@ class Dataset : public Handle<FerroDataset, ferro_dataset_free> {
   void set_base_scores(Span<const double> scores) {
     check(ferro_dataset_set_base_scores(get(), scores.data(), scores.size()));
   }
+  void set_query_ids(Span<const uint64_t> ids) { check(ferro_dataset_set_query_ids(get(), ids.data(), ids.size())); }
+  void set_group_sizes(Span<const size_t> sizes) {
+    check(ferro_dataset_set_group_sizes(get(), sizes.data(), sizes.size()));
+  }
+  void set_query_weights(Span<const float> weights) {
+    check(ferro_dataset_set_query_weights(get(), weights.data(), weights.size()));
+  }
+  void set_positions(Span<const uint32_t> positions) {
+    check(ferro_dataset_set_positions(get(), positions.data(), positions.size()));
+  }
   void set_feature_names(const std::vector<std::string> &names) {
     check(ferro_dataset_set_feature_names(get(), detail::c_strings(names).data(), names.size()));
   }
@@ -250,6 +260,10 @@ class Dataset : public Handle<FerroDataset, ferro_dataset_free> {
   BinMapper bin_mapper(size_t feature) const {
     return detail::create<BinMapper>(ferro_dataset_bin_mapper, get(), feature);
   }
+  double evaluate(const std::string &metric, Span<const double> predictions, const std::string &params = "") const {
+    return detail::ask<double>(ferro_dataset_evaluate, get(), detail::c_string(metric), predictions.data(),
+                               predictions.size(), detail::c_string(params));
+  }
 
  private:
   static FerroDataset *bin(const Matrix &x, const Dataset *reference, const std::string &params) {
@@ -259,6 +273,9 @@ class Dataset : public Handle<FerroDataset, ferro_dataset_free> {
                                        detail::c_string(params));
   }
 };
+
+// What a ranker learns of a position: t+ and t- under debias=pairwise, or an offset under debias=additive.
+enum class Bias { Clicked = FERRO_BIAS_CLICKED, Unclicked = FERRO_BIAS_UNCLICKED, Offset = FERRO_BIAS_OFFSET };
 
 // A trained model, which never changes.
 class Model : public Handle<FerroModel, ferro_model_free> {
@@ -303,6 +320,9 @@ class Model : public Handle<FerroModel, ferro_model_free> {
   }
   double category_code(size_t feature, const std::string &name) const {
     return detail::ask<double>(ferro_model_category_code, get(), feature, detail::c_string(name));
+  }
+  std::vector<double> position_bias(Bias kind) const {
+    return detail::collect<double>(ferro_model_position_bias, get(), static_cast<int>(kind));
   }
 
  private:
@@ -532,6 +552,84 @@ class Partitioner : public Handle<FerroPartitioner, ferro_partitioner_free> {
     return detail::collect<size_t>(ferro_partitioner_run_offsets, sorted_positions.data(), sorted_positions.size());
   }
 };
+
+using DocumentPair = FerroDocumentPair;
+
+// The state of Unbiased LambdaMART during a round. Each vector has a value for each tracked position.
+struct PositionRatios {
+  // No bias and no costs yet.
+  explicit PositionRatios(size_t positions)
+      : clicked(positions, 1), unclicked(positions, 1), clicked_costs(positions), unclicked_costs(positions) {}
+
+  // The C form, which points into these vectors.
+  FerroPositionRatios view() {
+    const size_t positions = clicked.size();
+    detail::require(
+        unclicked.size() == positions && clicked_costs.size() == positions && unclicked_costs.size() == positions,
+        "the ratios and their costs differ in length");
+    return {positions, clicked.data(), unclicked.data(), clicked_costs.data(), unclicked_costs.data()};
+  }
+
+  std::vector<double> clicked, unclicked, clicked_costs, unclicked_costs;
+};
+
+// One query's documents, ranked by score. They are numbered in their given order.
+class Query : public Handle<FerroQuery, ferro_query_free> {
+ public:
+  using Handle::Handle;
+
+  // If there are no `positions`, each document's is its own number.
+  Query(uint64_t id, Span<const float> labels, Span<const double> scores, Span<const uint32_t> positions,
+        const std::string &params) {
+    const bool placed = positions.size() > 0;
+    detail::require(scores.size() == labels.size(), "`scores` and `labels` differ in length");
+    detail::require(!placed || positions.size() == labels.size(), "`positions` and `labels` differ in length");
+    *this = detail::create<Query>(ferro_query_new, id, labels.data(), scores.data(),
+                                  placed ? positions.data() : nullptr, labels.size(), detail::c_string(params));
+  }
+
+  std::vector<size_t> order() const { return detail::collect<size_t>(ferro_query_order, get()); }
+  double delta(size_t a, size_t b) const { return detail::ask<double>(ferro_query_delta, get(), a, b); }
+  std::vector<DocumentPair> pairs(size_t round) const {
+    return detail::collect<DocumentPair>(ferro_query_pairs, get(), round);
+  }
+  std::vector<GradientPair> gradients(size_t round) const { return derive(round, nullptr); }
+
+  // Corrects the pairs by `ratios`, and adds their costs to its sums.
+  std::vector<GradientPair> gradients(size_t round, PositionRatios &ratios) const {
+    const FerroPositionRatios view = ratios.view();
+    return derive(round, &view);
+  }
+
+ private:
+  std::vector<GradientPair> derive(size_t round, const FerroPositionRatios *ratios) const {
+    const size_t documents = detail::ask<size_t>(ferro_query_order, get(), nullptr, size_t{0});
+    std::vector<GradientPair> out(documents);
+    check(ferro_query_gradients(get(), round, ratios, out.data(), out.size()));
+    return out;
+  }
+};
+
+namespace rank {
+
+// For each rank: the number of relevant documents up to it, and the sum of 1 / rank over those.
+struct MapPrefixSums {
+  std::vector<double> relevant, reciprocal_ranks;
+};
+
+inline MapPrefixSums map_prefix_sums(Span<const float> ranked_labels) {
+  const size_t len = ranked_labels.size();
+  MapPrefixSums sums{std::vector<double>(len), std::vector<double>(len)};
+  check(ferro_rank_map_prefix_sums(ranked_labels.data(), len, sums.relevant.data(), sums.reciprocal_ranks.data()));
+  return sums;
+}
+
+inline void update_ratios(Span<double> ratios, Span<const double> costs, double norm) {
+  detail::require(costs.size() == ratios.size(), "`costs` and `ratios` differ in length");
+  check(ferro_rank_update_ratios(ratios.data(), costs.data(), ratios.size(), norm));
+}
+
+}  // namespace rank
 
 }  // namespace ferroboost
 
