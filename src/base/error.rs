@@ -18,6 +18,16 @@ pub enum Error {
     /// The data holds a value that can't be used.
     #[error("{0}")]
     Data(String),
+    /// One row's label, weight or the like can't be used. A caller that knows where the row came from can say so.
+    #[error("the {noun} of row {row} {problem}")]
+    Row {
+        /// The row, counted from 0.
+        row: usize,
+        /// What the value is, such as "label".
+        noun: String,
+        /// The rest of the sentence, such as "is -1; it must be 0 or more".
+        problem: String,
+    },
     /// Stored bytes are cut, altered or of another kind.
     #[error("{0}")]
     Format(String),

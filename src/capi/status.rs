@@ -67,7 +67,7 @@ fn status_of(error: &Error) -> c_int {
     match error {
         Error::Argument(_) => FERRO_ERROR_ARGUMENT,
         Error::Parameter(_) => FERRO_ERROR_PARAMETER,
-        Error::Data(_) => FERRO_ERROR_DATA,
+        Error::Data(_) | Error::Row { .. } => FERRO_ERROR_DATA,
         Error::Format(_) => FERRO_ERROR_FORMAT,
         Error::Unsupported(_) => FERRO_ERROR_UNSUPPORTED,
         Error::Resources(_) => FERRO_ERROR_RESOURCES,

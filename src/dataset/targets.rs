@@ -34,7 +34,9 @@ pub(crate) fn check_each<T: Copy + std::fmt::Display>(
     (valid, rule): (impl Fn(T) -> bool, &str),
 ) -> Result<()> {
     match values.iter().position(|&value| !valid(value)) {
-        Some(row) => Err(Error::Data(format!("the {noun} of row {row} is {}; it must be {rule}", values[row]))),
+        Some(row) => {
+            Err(Error::Row { row, noun: noun.into(), problem: format!("is {}; it must be {rule}", values[row]) })
+        }
         None => Ok(()),
     }
 }
