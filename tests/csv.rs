@@ -37,7 +37,10 @@ fn column(fields: &[&str]) -> String {
 #[track_caller]
 fn assert_values(table: &Table, expected: &[f64]) {
     // As text, so that NaN equals NaN.
-    assert_eq!(format!("{:?}", Vec::from_iter(table.values().iter())), format!("{expected:?}"));
+    assert_eq!(
+        format!("{:?}", Vec::from_iter((0..table.rows()).flat_map(|row| table.row(row)))),
+        format!("{expected:?}")
+    );
 }
 
 #[track_caller]
@@ -87,9 +90,14 @@ fn other_ways_to_save_a_file_give_the_same_table() {
         format!("Sizes,,\r\n,,\r\n{CLEAN}"),
         ",city,size,label\n0,Oslo,1.5,1\n1,Bern,,0\n2,Zürich,-20.25,1\n".into(),
     ];
-    let expected = format!("{:?}", read(CLEAN).unwrap());
+    // Everything but the file and the lines that the rows came from.
+    let content = |table: Table| {
+        let rows = Vec::from_iter((0..table.rows()).map(|row| table.row(row)));
+        format!("{:?}", (rows, table.feature_names(), table.category_names(), table.labels(), table.weights()))
+    };
+    let expected = content(read(CLEAN).unwrap());
     for text in variants {
-        assert_eq!(format!("{:?}", read(&text).expect(&text)), expected, "{text:?}");
+        assert_eq!(content(read(&text).expect(&text)), expected, "{text:?}");
     }
 }
 
@@ -217,7 +225,7 @@ fn other_files_are_read_by_the_training_names() {
 
 #[test]
 fn a_model_without_names_takes_the_columns_in_order() {
-    let mut dataset = Dataset::new(&read(CLEAN).unwrap().into_matrix(), &Params::default()).unwrap();
+    let mut dataset = Dataset::new(&read(CLEAN).unwrap().matrix(), &Params::default()).unwrap();
     dataset.set_labels(&[0.0; 3]).unwrap();
     let forest = forest_of(&dataset, &Params::default());
     assert_values(&open("p,q\n1,2\n").scoring_table(&forest).unwrap(), &[1.0, 2.0]);
@@ -229,7 +237,7 @@ fn a_holdout_divides_the_rows_by_its_seed() {
     let table = read((0..1000).fold("x,label\n".to_owned(), |text, row| format!("{text}{row},{row}\n"))).unwrap();
     let rows = |table: &Table| {
         let labels = table.labels().unwrap().values.clone();
-        assert!(table.values().iter().zip(&labels).all(|(&x, &label)| x == f64::from(label)));
+        assert!((0..table.rows()).zip(&labels).all(|(row, &label)| table.row(row)[0] == f64::from(label)));
         labels
     };
     let split = |seed| table.hold_out(0.2, seed).map(|(kept, held)| (rows(&kept), rows(&held))).unwrap();
@@ -243,4 +251,56 @@ fn a_holdout_divides_the_rows_by_its_seed() {
     assert_eq!(all, rows(&table));
     assert_refused(table.hold_out(20.0, 0), &["between 0 and 1"]);
     assert_refused(table.hold_out(1e-5, 0), &["none to validate on"]);
+}
+
+/// A table whose rows have these fields in the columns `q` and `shown`.
+fn ranked(fields: &[&str]) -> Result<Table> {
+    let text = fields.iter().fold("q,shown,x,label\n".to_owned(), |text, fields| format!("{text}{fields},5,1\n"));
+    read_with(text, |_, roles| (roles.query, roles.position) = (Some("q".into()), Some("shown".into())))
+}
+
+#[test]
+fn query_ids_are_exact_integers_or_text_in_byte_order() {
+    let table = ranked(&["9223372036854775809,0", "9223372036854775810,2.0", "-3,1", "7.0,0", "007,40"]).unwrap();
+    assert_eq!(table.query_ids().unwrap(), [(1 << 63) + 1, (1 << 63) + 2, -3_i64 as u64, 7, 7]);
+    assert_eq!(table.positions().unwrap(), [0, 2, 1, 0, 40]);
+    assert_eq!((table.feature_names(), table.natural_objective()), (&["x".to_owned()][..], Objective::RankNdcg));
+    assert_eq!(ranked(&["shoes,0", "10,0", "9,0", "shoes,1"]).unwrap().query_ids().unwrap(), [2, 0, 1, 2]);
+    assert_eq!(ranked(&["2024-02-01,0", "2024-01-31,0"]).unwrap().query_ids().unwrap(), [1, 0]);
+}
+
+#[test]
+fn bad_query_ids_and_positions_are_placed() {
+    for id in ["", "NA", "1.5", "1.23457E+18", "18446744073709551616", "18446744073709551615"] {
+        assert_refused(ranked(&["-1,0", &format!("{id},0")]), &["data.csv, line 3, column 1 (\"q\")", "query id"]);
+    }
+    for position in ["", "-1", "0.5", "top", "4294967296"] {
+        assert_refused(ranked(&["1,0", &format!("1,{position}")]), &["line 3, column 2 (\"shown\")", "position"]);
+    }
+    assert_refused(read_with(CLEAN, |_, roles| roles.query = Some("label".into())), &["only one of"]);
+}
+
+#[test]
+fn validation_needs_the_queries_but_not_the_positions() {
+    let train = ranked(&["1,0"]).unwrap();
+    let valid = open("x,label,Q\n1,0,8\n").validation_table(&train).unwrap();
+    assert_eq!((valid.query_ids(), valid.positions()), (Some(&[8][..]), None));
+    assert_refused(open("x,label\n1,0\n").validation_table(&train), &["no column \"q\" for --query"]);
+}
+
+#[test]
+fn a_holdout_takes_whole_queries_in_any_order_of_rows() {
+    let held = |id_of_row: fn(u64) -> u64| {
+        let rows = Vec::from_iter((0..60).map(|row| format!("{0},{0}", id_of_row(row))));
+        let table = ranked(&Vec::from_iter(rows.iter().map(String::as_str))).unwrap();
+        let (_, held) = table.hold_out(0.25, 3).unwrap();
+        let mut ids = held.query_ids().unwrap().to_vec();
+        assert_eq!(Vec::from_iter(held.positions().unwrap().iter().map(|&it| u64::from(it))), ids);
+        ids.sort_unstable();
+        ids
+    };
+    let ids = held(|row| row / 3);
+    assert_eq!(Vec::from_iter(ids.chunk_by(|a, b| a == b).map(<[u64]>::len)), [3; 5]);
+    assert_eq!(held(|row| 19 - row % 20), ids);
+    assert_refused(ranked(&["1,0", "1,1"]).unwrap().hold_out(0.5, 0), &["1 queries", "none to train on"]);
 }

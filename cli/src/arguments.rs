@@ -4,12 +4,12 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Parser, ValueEnum};
-use ferroboost::io::{CsvFile, CsvOptions, DecimalMark, Roles};
+use ferroboost::io::{CsvOptions, DataFile, DecimalMark, FileFormat, Roles};
 use ferroboost::{ParamInfo, Params, PredictParams, Result};
 
 use crate::output::note;
 
-/// Trains gradient-boosted trees on CSV files, and scores rows with them.
+/// Trains gradient-boosted trees on CSV and LIBSVM files, and scores rows with them.
 #[derive(Parser)]
 #[command(name = "ferroboost", version, after_long_help = parameter_help("Training", Params::reference()))]
 pub enum Command {
@@ -23,7 +23,7 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Train {
-    /// The CSV file to train on.
+    /// The CSV or LIBSVM file to train on.
     pub data: PathBuf,
     /// Where to save the model.
     #[arg(long, value_name = "FILE")]
@@ -37,22 +37,28 @@ pub struct Train {
     /// The column of row weights.
     #[arg(long, value_name = "COLUMN")]
     weight: Option<String>,
+    /// The column of query ids, for ranking. A LIBSVM file has `qid:` instead.
+    #[arg(long, value_name = "COLUMN")]
+    query: Option<String>,
+    /// The column, or LIBSVM index, of the positions at which rows were shown, from 0. It needs `debias`.
+    #[arg(long, value_name = "COLUMN")]
+    pub position: Option<String>,
     /// Columns to leave out, separated by commas.
     #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
     ignore: Vec<String>,
     /// Columns to read as categories even where they look like numbers or dates.
     #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
     text: Vec<String>,
-    /// A CSV file to measure the model on after each round.
+    /// A file of the same format, to measure the model on after each round.
     #[arg(long, value_name = "DATA")]
     pub valid: Option<PathBuf>,
-    /// Measure on this share of the rows, such as 0.2, and train on the rest. `seed` decides which.
+    /// Measure on this share of the rows or queries, such as 0.2, and train on the rest. `seed` decides which.
     #[arg(long, value_name = "SHARE", conflicts_with = "valid")]
     pub holdout: Option<f64>,
     /// The most rounds to train.
     #[arg(long, value_name = "N", default_value = "100")]
     pub rounds: NonZeroUsize,
-    /// Training parameters, listed below. Without `objective`, the labels decide it.
+    /// Training parameters, listed below. Without `objective`, the queries and labels decide it.
     #[arg(value_name = "KEY=VALUE")]
     pub params: Vec<String>,
     #[command(flatten)]
@@ -63,7 +69,7 @@ pub struct Train {
 pub struct Predict {
     /// The model file.
     pub model: PathBuf,
-    /// The CSV file to score. Its columns are matched to the model's features by name.
+    /// The CSV or LIBSVM file to score. CSV columns are matched to the model's features by name.
     pub data: PathBuf,
     /// Scoring parameters, listed below.
     #[arg(value_name = "KEY=VALUE")]
@@ -73,8 +79,11 @@ pub struct Predict {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "CSV options, for files that leave a doubt")]
+#[command(next_help_heading = "Reading options, for files that leave a doubt")]
 pub struct Format {
+    /// The kind of file. The other options here are for CSV.
+    #[arg(long = "format", value_name = "FORMAT")]
+    kind: Option<Kind>,
     /// The character between fields, or `tab`.
     #[arg(long, value_name = "CHARACTER", value_parser = separator)]
     separator: Option<u8>,
@@ -90,6 +99,13 @@ pub struct Format {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
+enum Kind {
+    Csv,
+    #[value(aliases = ["letor", "svmlight"])]
+    Libsvm,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
 enum Decimal {
     Point,
     Comma,
@@ -101,6 +117,8 @@ impl Train {
         roles.label.clone_from(&self.label);
         roles.positive.clone_from(&self.positive);
         roles.weight.clone_from(&self.weight);
+        roles.query.clone_from(&self.query);
+        roles.position.clone_from(&self.position);
         roles.ignore.clone_from(&self.ignore);
         roles.text.clone_from(&self.text);
         roles.categorical.clone_from(&params.categorical);
@@ -113,10 +131,17 @@ impl Train {
 }
 
 impl Format {
-    pub fn open(&self, path: &Path) -> Result<CsvFile> {
-        let file = CsvFile::open(path, &self.options())?;
-        if self.header_line.is_none() && file.header_line() > 1 {
-            note(format_args!("{}: skipping what is above the header on line {}", path.display(), file.header_line()));
+    pub fn open(&self, path: &Path) -> Result<DataFile> {
+        let format = self.kind.map(|kind| match kind {
+            Kind::Csv => FileFormat::Csv,
+            Kind::Libsvm => FileFormat::Libsvm,
+        });
+        let file = DataFile::open(path, format, &self.options())?;
+        if let DataFile::Csv(csv) = &file
+            && self.header_line.is_none()
+            && csv.header_line() > 1
+        {
+            note(format_args!("{}: skipping what is above the header on line {}", path.display(), csv.header_line()));
         }
         Ok(file)
     }

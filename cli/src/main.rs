@@ -5,6 +5,7 @@ mod model_path;
 mod output;
 mod predict;
 mod progress;
+mod ranking;
 mod train;
 
 use std::process::ExitCode;

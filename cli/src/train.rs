@@ -6,16 +6,18 @@ use ferroboost::io::{Classes, Table};
 use ferroboost::{Booster, Evaluation, Metric, Objective, Params, Result};
 
 use crate::arguments::Train;
-use crate::model_path;
 use crate::output::{note, print};
 use crate::progress::{Progress, describe};
+use crate::{model_path, ranking};
 
 pub fn run(arguments: &Train) -> Result<()> {
     let mut params: Params = arguments.params.join(" ").parse()?;
+    ranking::check_position(arguments, &params)?;
     model_path::check(&arguments.model, [&*arguments.data].into_iter().chain(arguments.valid.as_deref()))?;
     let table = arguments.format.open(&arguments.data)?.training_table(&arguments.roles(&params))?;
     note_columns(&table);
     choose_defaults(arguments, &table, &mut params);
+    ranking::check_queries(&table, &params)?;
     let mut booster = new_booster(arguments, table, &mut params)?;
     let evaluations = train(&mut booster, arguments.rounds.get(), &params)?;
     let model = booster.model();
@@ -26,7 +28,7 @@ pub fn run(arguments: &Train) -> Result<()> {
 }
 
 fn note_columns(table: &Table) {
-    let (rows, features, text) = (table.rows(), table.feature_names().len(), table.category_names().len());
+    let (rows, features, text) = (table.rows(), table.features(), table.category_names().len());
     note(format_args!("read {rows} rows of {features} features, {text} of them text"));
     if let Some(Classes { negative, positive }) = table.labels().and_then(|labels| labels.classes.as_ref()) {
         note(format_args!("the label {positive:?} is positive (1), and {negative:?} is negative (0)"));
@@ -36,7 +38,8 @@ fn note_columns(table: &Table) {
 fn choose_defaults(arguments: &Train, table: &Table, params: &mut Params) {
     if !arguments.gives_objective() {
         params.objective = table.natural_objective();
-        note(format_args!("using objective={}, to suit the labels", params.objective.name()));
+        let reason = if table.query_ids().is_some() { "as the rows have queries" } else { "to suit the labels" };
+        note(format_args!("using objective={}, {reason}", params.objective.name()));
     }
     if params.objective == Objective::Logistic && params.metrics.is_empty() {
         params.metrics = vec![Metric::LogLoss, Metric::Auc];
@@ -47,9 +50,9 @@ fn choose_defaults(arguments: &Train, table: &Table, params: &mut Params) {
 fn new_booster(arguments: &Train, table: Table, params: &mut Params) -> Result<Booster> {
     let (table, valid) = split(arguments, table, params.seed)?;
     let train = table.dataset(params)?;
-    let mut booster = Booster::new(&train, params)?;
+    let mut booster = Booster::new(&train, params).map_err(|error| table.locate(error))?;
     if let Some(valid) = valid {
-        booster.add_validation(&valid.validation_dataset(&train, params)?)?;
+        booster.add_validation(&valid.validation_dataset(&train, params)?).map_err(|error| valid.locate(error))?;
         note(format_args!("training on {} rows, validating on {}", table.rows(), valid.rows()));
     }
     Ok(booster)

@@ -18,6 +18,10 @@ pub struct Roles {
     pub positive: Option<String>,
     /// The column of row weights.
     pub weight: Option<String>,
+    /// The column of query ids, which are 64-bit integers or text.
+    pub query: Option<String>,
+    /// The column of the positions at which rows were shown, from 0. In a LIBSVM file, the index that holds them.
+    pub position: Option<String>,
     /// Columns to leave out.
     pub ignore: Vec<String>,
     /// Columns whose values are category names even where they look like numbers or dates.
@@ -30,29 +34,66 @@ pub struct Roles {
 pub(super) struct RoleColumns {
     pub label: usize,
     pub weight: Option<usize>,
+    pub query: Option<usize>,
+    pub position: Option<usize>,
     pub features: Vec<usize>,
     pub text: BTreeSet<usize>,
     pub categorical: BTreeSet<usize>,
 }
 
+impl RoleColumns {
+    /// Every column that is read.
+    pub fn used(&self) -> impl Iterator<Item = usize> {
+        let others = [Some(self.label), self.weight, self.query, self.position];
+        self.features.iter().copied().chain(others.into_iter().flatten())
+    }
+}
+
 impl Roles {
+    /// The flag of the first role given that only a file with named columns can have.
+    pub(super) fn flag_needing_names(&self) -> Option<&'static str> {
+        let given = [
+            ("--label", self.label.is_some()),
+            ("--positive", self.positive.is_some()),
+            ("--weight", self.weight.is_some()),
+            ("--query", self.query.is_some()),
+            ("--ignore", !self.ignore.is_empty()),
+            ("--text", !self.text.is_empty()),
+        ];
+        given.into_iter().find_map(|(flag, given)| given.then_some(flag))
+    }
+
     pub(super) fn locate(&self, names: &ColumnNames) -> Result<RoleColumns, Fault> {
         let find_all = |wanted: &[String], purpose| -> Result<BTreeSet<usize>, Fault> {
             wanted.iter().map(|name| names.require(name, purpose)).collect()
         };
         let label = self.label.as_ref().map_or_else(|| default_label(names), |it| names.require(it, "for --label"))?;
-        let weight = self.weight.as_ref().map(|name| names.require(name, "for --weight")).transpose()?;
+        let find = |name: &Option<String>, purpose| name.as_ref().map(|name| names.require(name, purpose)).transpose();
+        let weight = find(&self.weight, "for --weight")?;
+        let (query, position) = (find(&self.query, "for --query")?, find(&self.position, "for --position")?);
         let mut taken = find_all(&self.ignore, "for --ignore")?;
-        if let Some(column) = [label].into_iter().chain(weight).find(|&column| !taken.insert(column)) {
+        if let Some(column) =
+            [Some(label), weight, query, position].into_iter().flatten().find(|&column| !taken.insert(column))
+        {
             let name = quoted(&names.all()[column]);
-            return Err(format!("column {name} can be only one of the label, the weight and ignored"));
+            return Err(format!(
+                "column {name} can be only one of the label, the weight, the query, the position and ignored"
+            ));
         }
         let features = Vec::from_iter(names.named().filter(|column| !taken.contains(column)));
         if features.is_empty() {
             return Err(format!("no column is left to be a feature; {}", names.listing()));
         }
         let categorical = self.categorical.iter().filter_map(|&feature| features.get(feature).copied()).collect();
-        Ok(RoleColumns { label, weight, features, text: find_all(&self.text, "for --text")?, categorical })
+        Ok(RoleColumns {
+            label,
+            weight,
+            query,
+            position,
+            features,
+            text: find_all(&self.text, "for --text")?,
+            categorical,
+        })
     }
 }
 

@@ -1,4 +1,4 @@
-//! The second pass: fields become feature values, labels and weights.
+//! The second pass: fields become feature values, and what else is known of each row.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -14,7 +14,9 @@ use crate::base::buffer::try_with_capacity;
 use crate::io::categories::Categories;
 use crate::io::classes::ClassCoder;
 use crate::io::names::quoted;
+use crate::io::queries::{QueryCoder, position};
 use crate::io::table::Weights;
+use crate::io::values::Values;
 use crate::io::{Fault, Labels, Table};
 
 /// The value of a field, or what is wrong with it.
@@ -29,6 +31,8 @@ pub(super) struct Plan {
     pub classes: Option<ClassCoder>,
     pub positive: Option<String>,
     pub weight: Option<usize>,
+    pub query: Option<(usize, QueryCoder)>,
+    pub position: Option<usize>,
 }
 
 /// How a feature's fields become values. What is known was settled by the training file.
@@ -42,7 +46,8 @@ pub(super) enum Coding {
 impl Plan {
     pub fn number_columns(&self) -> impl Iterator<Item = usize> {
         let numeric = self.features.iter().filter(|it| matches!(it.1, Coding::GuessedNumbers | Coding::KnownNumbers));
-        numeric.map(|&(column, _)| column).chain(self.label.filter(|_| self.classes.is_none())).chain(self.weight)
+        let label = self.label.filter(|_| self.classes.is_none());
+        numeric.map(|&(column, _)| column).chain(label).chain(self.weight).chain(self.position)
     }
 }
 
@@ -55,6 +60,7 @@ impl CsvFile {
         let fields =
             FieldReader { notation: self.notation(survey, plan.number_columns()), missing: &self.options.missing };
         let (mut values, mut labels, mut weights) = (try_with_capacity(shape.0 * shape.1)?, Vec::new(), Vec::new());
+        let (mut positions, mut row_starts) = (Vec::new(), Vec::new());
         let mut holds_dates = vec![None; shape.1];
         self.for_each_row(|row| {
             let at = |column| move |fault| self.fault_in_field(row.start, column, fault);
@@ -67,6 +73,13 @@ impl CsvFile {
             if let Some(column) = plan.weight {
                 weights.push(fields.weight(row.field(column)).map_err(at(column))?);
             }
+            if let Some((column, coder)) = &mut plan.query {
+                fields.query(row.field(*column), coder).map_err(at(*column))?;
+            }
+            if let Some(column) = plan.position {
+                positions.push(fields.position(row.field(column)).map_err(at(column))?);
+            }
+            row_starts.push(row.start);
             Ok(())
         })?;
         let classes = plan.classes.map(|coder| coder.finish(plan.positive.as_deref(), &mut labels));
@@ -75,9 +88,13 @@ impl CsvFile {
         Ok(Table {
             feature_names: plan.features.iter().map(|&(column, _)| names[column].clone()).collect(),
             category_names: sort_new_categories(plan.features, &mut values),
-            values,
+            values: Values::Dense(values),
             labels: plan.label.map(|column| Labels { name: names[column].clone(), values: labels, classes }),
+            signed_labels: false,
             weights: plan.weight.map(|column| Weights { name: names[column].clone(), values: weights }),
+            queries: plan.query.map(|(column, coder)| coder.finish(&names[column])),
+            positions: plan.position.map(|_| positions),
+            origin: self.source.origin(row_starts),
         })
     }
 }
@@ -146,6 +163,20 @@ impl FieldReader<'_> {
         }
         let weight = self.finite(text, "weight")?;
         if weight < 0.0 { Err(format!("the weight {} is negative", quoted(text))) } else { Ok(weight) }
+    }
+
+    fn query(&self, text: &str, coder: &mut QueryCoder) -> Read<()> {
+        if is_missing(text, self.missing) {
+            return Err("the query id is missing".into());
+        }
+        coder.add(text).map_err(|fault| format!("{fault}. To read the ids as text, name the column with --text"))
+    }
+
+    fn position(&self, text: &str) -> Read<u32> {
+        if is_missing(text, self.missing) {
+            return Err("the position is missing".into());
+        }
+        position(self.notation.parse(text).unwrap_or(f64::NAN), text)
     }
 
     fn finite(&self, text: &str, noun: &str) -> Read<f32> {

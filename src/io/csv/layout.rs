@@ -3,15 +3,14 @@
 use std::cmp::Reverse;
 
 use super::cell::Cell;
-use super::rows::Rows;
-use super::source::Source;
+use super::rows::{Rows, reader};
 use super::{CsvOptions, MAX_COLUMNS};
 use crate::Result;
 use crate::io::names::{ColumnNames, composed, quoted};
+use crate::io::source::{BYTE_ORDER_MARK, Source};
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
 const SAMPLE_ROWS: usize = 100;
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 pub(super) struct Layout {
     pub separator: u8,
@@ -73,7 +72,7 @@ impl Sample {
             filled: record.iter().filter(|field| !field.trim_ascii().is_empty()).count(),
         };
         // Splitting bytes that are in memory into rows of any length can't fail.
-        let shapes = source.reader(start, separator).into_byte_records().map_while(|record| record.ok()).map(shape);
+        let shapes = reader(source, start, separator).into_byte_records().map_while(|record| record.ok()).map(shape);
         let rows = Vec::from_iter(shapes.filter(|row| row.filled > 0).take(SAMPLE_ROWS));
         let tally = |row: &Shape| (rows.iter().filter(|other| other.fields == row.fields).count(), row.fields);
         let (rows_of_that_width, width) = rows.iter().map(tally).max().unwrap_or((0, 1));

@@ -6,7 +6,6 @@ mod date;
 mod layout;
 mod number;
 mod rows;
-mod source;
 mod survey;
 
 use std::collections::BTreeMap;
@@ -16,20 +15,19 @@ use std::sync::Arc;
 use self::convert::{Coding, Plan};
 use self::layout::Layout;
 pub use self::number::DecimalMark;
-use self::source::Source;
+use self::survey::Survey;
 use super::categories::Categories;
 use super::classes::ClassCoder;
+use super::queries::QueryCoder;
+use super::source::Source;
 use super::{Fault, Roles, Table};
 use crate::{Error, Forest, Result};
 
 /// The most columns in a CSV file.
 pub const MAX_COLUMNS: usize = 1 << 20;
 
-/// The most bytes in one line or row of a CSV file, and so in one field.
-pub const MAX_ROW_BYTES: usize = 1 << 26;
-
 /// How a file is written. What is not given is worked out from the file, and is an error where that is in doubt.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct CsvOptions {
     /// The byte between fields.
@@ -52,7 +50,10 @@ pub struct CsvFile {
 impl CsvFile {
     /// Reads the file, which may be a pipe, into memory.
     pub fn open(path: impl AsRef<Path>, options: &CsvOptions) -> Result<Self> {
-        let source = Source::read(path.as_ref())?;
+        Self::new(Source::read(path.as_ref())?, options)
+    }
+
+    pub(super) fn new(source: Source, options: &CsvOptions) -> Result<Self> {
         Ok(Self { layout: Layout::find(&source, options)?, source, options: options.clone() })
     }
 
@@ -64,7 +65,7 @@ impl CsvFile {
     /// The rows to train on. Text columns become categories, numbered in byte order.
     pub fn training_table(&self, roles: &Roles) -> Result<Table> {
         let columns = roles.locate(&self.layout.names).map_err(self.in_file())?;
-        let survey = self.survey(columns.features.iter().copied().chain([columns.label]).chain(columns.weight))?;
+        let survey = self.survey(columns.used())?;
         let coding = |column: usize| {
             let coded = columns.categorical.contains(&column) && survey.column(column).has_words();
             let text = coded || columns.text.contains(&column) || survey.column(column).is_text();
@@ -78,23 +79,36 @@ impl CsvFile {
             classes: text_label.then(ClassCoder::default),
             positive: roles.positive.clone(),
             weight: columns.weight,
+            query: columns.query.map(|column| (column, query_coder(&survey, column, columns.text.contains(&column)))),
+            position: columns.position,
         };
         self.convert(plan, &survey)
     }
 
-    /// The rows to validate on, with the features, categories and label of `train`, and its weight column if this
-    /// file has that too.
+    /// The rows to validate on, with the features, categories, label and query column of `train`, and its weight
+    /// column if this file has that too.
     pub fn validation_table(&self, train: &Table) -> Result<Table> {
+        if train.feature_names.is_empty() {
+            return Err(self
+                .source
+                .fault("this file is CSV, but the training file is LIBSVM; they must be alike".into()));
+        }
         let names = &self.layout.names;
+        let require = |name, purpose| names.require(name, purpose).map_err(self.in_file());
         let labels = train.labels().ok_or_else(|| Error::Argument("the training table has no labels".into()))?;
-        let plan = Plan {
+        let mut plan = Plan {
             features: with_codings(self.find_features(&train.feature_names)?, &train.category_names),
-            label: Some(names.require(&labels.name, "for the label").map_err(self.in_file())?),
+            label: Some(require(&labels.name, "for the label")?),
             classes: labels.classes.as_ref().map(ClassCoder::known),
             positive: labels.classes.as_ref().map(|classes| classes.positive.clone()),
             weight: train.weights.as_ref().and_then(|weights| names.find(&weights.name)),
+            ..Plan::default()
         };
-        self.convert_known(plan, &train.category_names)
+        let query = train.queries.as_ref().map(|queries| require(&queries.name, "for --query")).transpose()?;
+        let survey = self.survey(plan.number_columns().chain(query))?;
+        let text_ids = train.queries.as_ref().is_some_and(|queries| queries.are_text);
+        plan.query = query.map(|column| (column, query_coder(&survey, column, text_ids)));
+        Ok(Table { category_names: train.category_names.clone(), ..self.convert(plan, &survey)? })
     }
 
     /// The rows for a model to score. Its features are found by name or, if it has no names, taken in order.
@@ -104,12 +118,8 @@ impl CsvFile {
             names => self.find_features(names)?,
         };
         let plan = Plan { features: with_codings(columns, &forest.category_names), ..Plan::default() };
-        self.convert_known(plan, &forest.category_names)
-    }
-
-    fn convert_known(&self, plan: Plan, category_names: &BTreeMap<usize, Arc<[String]>>) -> Result<Table> {
         let survey = self.survey(plan.number_columns())?;
-        Ok(Table { category_names: category_names.clone(), ..self.convert(plan, &survey)? })
+        Ok(Table { category_names: forest.category_names.clone(), ..self.convert(plan, &survey)? })
     }
 
     fn find_features(&self, features: &[String]) -> Result<Vec<usize>> {
@@ -137,6 +147,15 @@ impl CsvFile {
 impl std::fmt::Debug for CsvFile {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(formatter, "CsvFile({} columns)", self.layout.names.all().len())
+    }
+}
+
+/// A column of numbers must hold integers: as text, ids that a spreadsheet has rounded to 1.2E+18 would merge unseen.
+fn query_coder(survey: &Survey, column: usize, known_text: bool) -> QueryCoder {
+    if known_text || !survey.column(column).has_only_plain_numbers() {
+        QueryCoder::text()
+    } else {
+        QueryCoder::integers()
     }
 }
 

@@ -2,13 +2,19 @@
 
 use std::io::Cursor;
 
-use ::csv::{ErrorKind, Reader, StringRecord};
+use ::csv::{ErrorKind, Reader, ReaderBuilder, StringRecord};
 
-use super::source::{Source, is_line_end};
-use super::{CsvFile, MAX_ROW_BYTES};
+use super::CsvFile;
 use crate::io::Fault;
 use crate::io::names::quoted;
+use crate::io::source::{MAX_ROW_BYTES, Source, is_line_end};
 use crate::{Error, Result};
+
+/// Splits the bytes from `start` on into rows of any length. Its positions count from `start`.
+pub(super) fn reader(source: &Source, start: usize, separator: u8) -> Reader<Cursor<&[u8]>> {
+    let bytes = Cursor::new(&source.bytes[start..]);
+    ReaderBuilder::new().has_headers(false).flexible(true).delimiter(separator).from_reader(bytes)
+}
 
 /// Reads one row at a time, and gives access to the latest.
 pub(super) struct Rows<'a> {
@@ -22,7 +28,7 @@ pub(super) struct Rows<'a> {
 
 impl<'a> Rows<'a> {
     pub fn new(source: &'a Source, origin: usize, separator: u8) -> Self {
-        Self { source, reader: source.reader(origin, separator), origin, record: StringRecord::new(), start: origin }
+        Self { source, reader: reader(source, origin, separator), origin, record: StringRecord::new(), start: origin }
     }
 
     /// Moves to the next row that has something in it; false at the end of the file.

@@ -16,6 +16,8 @@ pub(super) struct Survey {
 #[derive(Clone, Default)]
 pub(super) struct ColumnSurvey {
     numbers: usize,
+    /// Dates and amounts, which are among the numbers.
+    quantities: usize,
     decimal_points: usize,
     decimal_commas: usize,
     words: usize,
@@ -75,7 +77,10 @@ impl ColumnSurvey {
                 self.decimal_points += usize::from(mark == Some(DecimalMark::Point));
                 self.decimal_commas += usize::from(mark == Some(DecimalMark::Comma));
             }
-            Cell::Quantity => self.numbers += 1,
+            Cell::Quantity => {
+                self.numbers += 1;
+                self.quantities += 1;
+            }
             Cell::Word => {
                 if self.words == 0 {
                     self.first_word = text.into();
@@ -88,6 +93,10 @@ impl ColumnSurvey {
 
     pub fn has_words(&self) -> bool {
         self.words > 0
+    }
+
+    pub fn has_only_plain_numbers(&self) -> bool {
+        self.words == 0 && self.quantities == 0
     }
 
     /// Words alone, or mostly words of several kinds. One word among numbers, however common, stands in for a number.

@@ -1,12 +1,17 @@
 //! A file's bytes, and messages that point into them.
 
 use std::fs::File;
-use std::io::{Cursor, Read};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::MAX_ROW_BYTES;
-use crate::io::Fault;
+use super::Fault;
+use super::origin::{Origin, fault_on_line};
 use crate::{Error, Result};
+
+/// The most bytes in one line or row of a data file, and so in one field.
+pub const MAX_ROW_BYTES: usize = 1 << 26;
+
+pub(super) const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 const CHUNK_BYTES: usize = 1 << 20;
 
@@ -33,12 +38,6 @@ impl Source {
         }
     }
 
-    /// Splits the bytes from `start` on into rows of any length. Its positions count from `start`.
-    pub fn reader(&self, start: usize, separator: u8) -> ::csv::Reader<Cursor<&[u8]>> {
-        let mut builder = ::csv::ReaderBuilder::new();
-        builder.has_headers(false).flexible(true).delimiter(separator).from_reader(Cursor::new(&self.bytes[start..]))
-    }
-
     /// Where each line begins. The `csv` crate's own count is off after blank lines and carriage returns.
     pub fn line_starts(&self) -> impl Iterator<Item = usize> {
         let ends_line = |at: usize| is_line_end(&self.bytes[at]) && !self.bytes[at..].starts_with(b"\r\n");
@@ -47,8 +46,22 @@ impl Source {
 
     /// The line, counted from 1, of the first text at or after `offset`.
     pub fn line_at(&self, offset: usize) -> usize {
-        let text_start = offset + self.bytes[offset..].iter().take_while(|byte| is_line_end(byte)).count();
-        self.line_starts().take_while(|&start| start <= text_start).count()
+        self.lines_at([offset])[0]
+    }
+
+    /// Where the rows come from that begin at `row_starts`, which rise.
+    pub fn origin(&self, row_starts: Vec<usize>) -> Origin {
+        Origin { path: self.path.clone(), lines: self.lines_at(row_starts) }
+    }
+
+    fn lines_at(&self, rising_offsets: impl IntoIterator<Item = usize>) -> Vec<usize> {
+        let (mut starts, mut line) = (self.line_starts().peekable(), 0);
+        let line_at = |offset: usize| {
+            let text_start = offset + self.bytes[offset..].iter().take_while(|byte| is_line_end(byte)).count();
+            line += std::iter::from_fn(|| starts.next_if(|&start| start <= text_start)).count();
+            line
+        };
+        rising_offsets.into_iter().map(line_at).collect()
     }
 
     pub fn fault(&self, fault: Fault) -> Error {
@@ -56,7 +69,7 @@ impl Source {
     }
 
     pub fn fault_in_row(&self, row_start: usize, fault: Fault) -> Error {
-        Error::Data(format!("{}, line {}: {fault}", self.path.display(), self.line_at(row_start)))
+        fault_on_line(&self.path, self.line_at(row_start), fault)
     }
 
     /// `name` is the column's, in quotes, if it has one.

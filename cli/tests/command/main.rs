@@ -1,5 +1,7 @@
 //! The real binary, run as a user runs it.
 
+mod ranking;
+
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
