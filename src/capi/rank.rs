@@ -57,7 +57,7 @@ pub unsafe extern "C" fn ferro_query_new(
     }
 }
 
-/// The document at each rank: by falling score, and in the given order where scores tie.
+/// The document at each rank: by falling score, compared as 32-bit distances from the best. Ties keep their order.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ferro_query_order(
     query: *const FerroQuery,

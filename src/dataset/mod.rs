@@ -91,8 +91,7 @@ impl Dataset {
 
     /// Sets each row's weight, which must be finite and not negative. A row of weight 0 takes no part in training.
     pub fn set_weights(&mut self, weights: &[f32]) -> Result<()> {
-        let valid = |weight| (0.0..=f32::MAX).contains(&weight);
-        let weights = per_row(weights, self.rows, "weight", (valid, "finite and not negative"))?;
+        let weights = per_row(weights, self.rows, "weight", (is_weight, WEIGHT_RULE))?;
         ensure!(weights.iter().any(|&weight| weight > 0.0), Data, "every weight is 0");
         self.weights = Some(weights);
         Ok(())
@@ -125,6 +124,9 @@ impl Dataset {
         let unset = || Error::Argument("query weights need queries; set query ids or group sizes first".into());
         let (queries, given) = (self.queries.as_ref().ok_or_else(unset)?, weights.len());
         ensure!(given == queries.len(), Argument, "{given} weights were given for {} queries", queries.len());
+        if let Some(query) = weights.iter().position(|&weight| !is_weight(weight)) {
+            return Err(Error::Data(format!("the weight of query {query} is {}; it must be {WEIGHT_RULE}", weights[query])));
+        }
         self.set_weights(&queries.spread(weights)?)
     }
 
@@ -205,6 +207,12 @@ impl std::fmt::Debug for Dataset {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(formatter, "Dataset({} x {})", self.rows, self.features())
     }
+}
+
+const WEIGHT_RULE: &str = "finite and not negative";
+
+fn is_weight(weight: f32) -> bool {
+    (0.0..=f32::MAX).contains(&weight)
 }
 
 fn distinct(names: &[impl AsRef<str>], noun: &str) -> Result<Arc<[String]>> {

@@ -105,6 +105,13 @@ fn positions_default_to_the_place_and_may_start_at_one() {
 }
 
 #[test]
+fn a_position_without_clicks_in_a_round_keeps_its_correction() {
+    let model = click_log(13, 40).0.train("objective=rank_ndcg debias=pairwise subsample=0.2", 10);
+    let ratios = model.forest().position_bias.as_ref().unwrap().ratios().unwrap();
+    assert!(ratios.clicked.iter().chain(ratios.unclicked).all(|&ratio| ratio > 0.0), "{ratios:?}");
+}
+
+#[test]
 fn the_model_is_the_same_for_any_threads_pages_level_or_order_of_queries() {
     let clicks = click_log(7, 2_500).0.with_weights(1.0);
     // Deals the rows out position by position, and the queries backwards.
@@ -214,4 +221,6 @@ fn bad_input_names_the_row_or_the_settings() {
     assert_fails(data.set_group_sizes(&[1, 1]), &["sum to 2", "3 rows"]);
     assert_fails(data.set_group_sizes(&[usize::MAX, 4]), &["3 rows"]);
     assert_fails(data.set_query_ids(&[1, 1]), &["2 query ids", "3 rows"]);
+    data.set_group_sizes(&[2, 1]).unwrap();
+    assert_fails(data.set_query_weights(&[1.0, -1.0]), &["query 1 is -1"]);
 }

@@ -51,8 +51,12 @@ impl PositionBias {
         match &mut next {
             Self::Ratios { clicked, unclicked } => {
                 for (which, ratios) in [clicked, unclicked].into_iter().enumerate() {
-                    let first = first.min(ratios.len());
-                    reestimate(&mut ratios[first..], &column(which)[first..], params.debias_norm);
+                    let (costs, mut estimates) = (column(which), ratios.clone());
+                    reestimate(&mut estimates[first..], &costs[first..], params.debias_norm);
+                    // A ratio of 0 would never be corrected again, so a position without pairs keeps its last.
+                    for ((ratio, estimate), cost) in ratios.iter_mut().zip(estimates).zip(costs) {
+                        *ratio = if cost > 0.0 { estimate } else { *ratio };
+                    }
                 }
             }
             Self::Offsets(offsets) => {

@@ -54,7 +54,7 @@ impl RankedQuery {
         Ok(Self { id, isa: Isa::select(params.simd)?, settings, documents, ranking, rank_of_document })
     }
 
-    /// The document at each rank: by falling score, and in the given order where scores tie.
+    /// The document at each rank: by falling score, compared as 32-bit distances from the best. Ties keep their order.
     pub fn order(&self) -> Vec<usize> {
         self.ranking.order().collect()
     }
