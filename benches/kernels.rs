@@ -5,7 +5,9 @@
 use std::hint::black_box;
 
 use criterion::{BatchSize, Criterion, Throughput, criterion_group, criterion_main};
-use ferroboost::{BinKind, BinMapper, BinRule, BinSettings, Booster, Dataset, NodeSplit, Params, RankedQuery, RowPartitioner};
+use ferroboost::{
+    BinKind, BinMapper, BinRule, BinSettings, Booster, Dataset, NodeSplit, Params, RankedQuery, RowPartitioner,
+};
 use ndarray::Array2;
 use proptest::prelude::RngExt;
 use proptest::test_runner::{RngAlgorithm, TestRng};
@@ -38,7 +40,9 @@ fn binning(criterion: &mut Criterion) {
     let sample = x.column(0).mapv(f64::from).to_vec();
     let settings = BinSettings { max_bins: 255, min_bin_rows: 1, min_split_rows: 1, kind: BinKind::Numeric };
     measure(criterion, "cuts", (ROWS, "values"), || BinMapper::fit(&sample, ROWS, settings).unwrap());
-    measure(criterion, "binning", (x.len(), "values"), || Dataset::with_reference(&x.view().into(), &reference, &params("")).unwrap());
+    measure(criterion, "binning", (x.len(), "values"), || {
+        Dataset::with_reference(&x.view().into(), &reference, &params("")).unwrap()
+    });
 }
 
 /// Rounds whose settings leave one kernel to dominate.
@@ -67,16 +71,20 @@ fn partition(criterion: &mut Criterion) {
         halve(&mut partitioner, 0);
         partitioner
     };
-    criterion.benchmark_group("partition").throughput(Throughput::Elements(ROWS as u64 / 2)).bench_function("rows", |bencher| {
-        bencher.iter_batched_ref(halved_root, |partitioner| halve(partitioner, 1), BatchSize::LargeInput);
-    });
+    criterion.benchmark_group("partition").throughput(Throughput::Elements(ROWS as u64 / 2)).bench_function(
+        "rows",
+        |bencher| {
+            bencher.iter_batched_ref(halved_root, |partitioner| halve(partitioner, 1), BatchSize::LargeInput);
+        },
+    );
 }
 
 /// The throughput should fall only with the logarithm of a query's size.
 fn ranking(criterion: &mut Criterion) {
     for documents in [100, 1_000, 10_000, 100_000] {
         let x = features(documents, 2);
-        let (labels, scores) = (x.column(0).mapv(|value| (value * 4.0).abs().floor()).to_vec(), x.column(1).mapv(f64::from).to_vec());
+        let (labels, scores) =
+            (x.column(0).mapv(|value| (value * 4.0).abs().floor()).to_vec(), x.column(1).mapv(f64::from).to_vec());
         let query = RankedQuery::new(0, &labels, &scores, None, &params("objective=rank_ndcg")).unwrap();
         let name = format!("query of {documents}");
         measure(criterion, &name, (documents, "documents"), || black_box(&query).gradients(0, None).unwrap());

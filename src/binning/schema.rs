@@ -35,7 +35,7 @@ impl Schema {
         let mappers: Vec<BinMapper> = match x.layout() {
             Layout::Csr(csr) => workers.map(sample::sparse_columns(&**csr, cols, &rows)?.into_iter().enumerate(), fit),
             Layout::Dense(dense) => {
-                let width = cols.div_ceil(2 * workers.count()).clamp(1, 8);
+                let width = cols.div_ceil(2 * workers.count()).clamp(1, 4);
                 let fitted = workers.map(ranges(cols, width), |group| {
                     let columns = sample::dense_columns(&**dense, group.clone(), &rows)?;
                     Ok(Vec::from_iter(group.zip(columns).map(fit)))

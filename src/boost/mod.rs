@@ -20,6 +20,9 @@ use crate::{Dataset, Error, Forest, GradientPair, Link, Model, Params, PositionB
 /// A training set with fewer values than this for each thread does not repay the waking of it.
 const VALUES_PER_THREAD: usize = 1 << 14;
 
+/// On fewer values, most steps of a round run on one thread, which may as well be the caller's.
+const VALUES_TO_ENTER_POOL: usize = 1 << 19;
+
 /// Trains a model, round by round. Several calls to [`Self::train`] give what one call for all the rounds would.
 pub struct Booster {
     params: Params,
@@ -100,7 +103,11 @@ impl Booster {
             if self.has_stopped_early() {
                 break;
             }
-            workers.enter(|| self.train_round(&workers))?;
+            if self.scores.len() * self.forest.features < VALUES_TO_ENTER_POOL {
+                self.train_round(&workers)?;
+            } else {
+                workers.enter(|| self.train_round(&workers))?;
+            }
             if progress(self).is_break() {
                 break;
             }

@@ -125,7 +125,10 @@ impl Dataset {
         let (queries, given) = (self.queries.as_ref().ok_or_else(unset)?, weights.len());
         ensure!(given == queries.len(), Argument, "{given} weights were given for {} queries", queries.len());
         if let Some(query) = weights.iter().position(|&weight| !is_weight(weight)) {
-            return Err(Error::Data(format!("the weight of query {query} is {}; it must be {WEIGHT_RULE}", weights[query])));
+            return Err(Error::Data(format!(
+                "the weight of query {query} is {}; it must be {WEIGHT_RULE}",
+                weights[query]
+            )));
         }
         self.set_weights(&queries.spread(weights)?)
     }

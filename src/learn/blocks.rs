@@ -9,7 +9,7 @@ use crate::simd::Isa;
 use crate::{Dataset, Page, Result};
 
 /// Moving fewer rows than this is not worth another thread.
-const ROWS_PER_THREAD: usize = 1 << 13;
+const ROWS_PER_THREAD: usize = 1 << 15;
 
 pub(crate) struct PagedRows {
     pub data: Dataset,
@@ -30,7 +30,7 @@ impl PagedRows {
     pub fn new(data: &Dataset, isa: Isa, threads: usize) -> Result<Self> {
         // As large as 16 bits allow, and equal, and the same number for each thread.
         let blocks = data.rows().div_ceil(MAX_BLOCK_ROWS).next_multiple_of(threads);
-        let block_rows = data.rows().div_ceil(blocks).max(ROWS_PER_THREAD).next_multiple_of(64);
+        let block_rows = data.rows().div_ceil(blocks).max(ROWS_PER_THREAD / 2).next_multiple_of(64);
         let partitioners = data.pages().iter().map(|page| RowPartitioner::in_blocks(page.rows(), block_rows));
         let scratches = (0..threads.min(blocks)).map(|_| PartitionScratch::default()).collect();
         Ok(Self { data: data.clone(), isa, partitioners: partitioners.collect::<Result<_>>()?, scratches })
@@ -58,7 +58,7 @@ impl PagedRows {
                 tasks.push((BlockTask { page, block, rows }, part));
             }
         }
-        let threads = (work / ROWS_PER_THREAD).clamp(1, self.scratches.len());
+        let threads = work.div_ceil(ROWS_PER_THREAD).clamp(1, self.scratches.len());
         workers.map_with(&mut self.scratches[..threads], tasks, |scratch, (task, part)| job(task, part, scratch))
     }
 

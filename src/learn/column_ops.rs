@@ -1,6 +1,6 @@
 //! The trainer's histogram and partition kernels, applied to a column that stands alone.
 
-use super::histogram::{self, BinSource, Cells, HistogramBuilder, HistogramScratch, LIMB_BITS, Layout};
+use super::histogram::{self, BinSource, Cells, HistogramBuilder, HistogramScratch, LIMB_BITS, Lanes, Layout};
 use super::partition::{MAX_BLOCK_ROWS, PartitionScratch, partition};
 use super::quantize::{self, Scale};
 use crate::base::buffer::{try_collect, try_with_capacity};
@@ -60,10 +60,11 @@ impl BinColumn {
         let (layout, mut scratch) = (Layout::new([self.bin_count()]), HistogramScratch::default());
         let mut builder = HistogramBuilder::new(isa, scale, &layout, &mut scratch);
         let mut pending = (0..listed).map(|at| rows.map_or(at as u32, |rows| rows[at]));
-        builder.add_rows(BinSource::Column(self.bins()), &pairs, |out| {
-            out.iter_mut().zip(&mut pending).map(|(out, row)| *out = row).count()
+        builder.add_rows(BinSource::Column(self.bins()), &pairs, |batch| {
+            batch.iter_mut().zip(&mut pending).map(|(out, row)| *out = row).count()
         });
-        Ok(Histogram { scale, cells: builder.finish() })
+        builder.finish();
+        Ok(Histogram { scale, cells: builder.cells })
     }
 
     fn pair_up(&self, gradients: &[f32], hessians: Option<&[f32]>) -> Result<Vec<GradientPair>> {
@@ -113,7 +114,7 @@ impl Histogram {
     /// The sums of each bin.
     pub fn bins(&self) -> Vec<BinSums> {
         let bins = self.cells.len() / 3;
-        let lanes = Layout::new([bins]).column(&self.cells, 0);
+        let lanes = Lanes::of(&self.cells);
         let real = |sums: quantize::Sums| BinSums {
             gradient: sums.gradient as f64 / self.scale.gradient,
             hessian: sums.hessian as f64 / self.scale.hessian,

@@ -7,8 +7,8 @@ use std::ops::Range;
 use std::sync::Mutex;
 
 use super::blocks::PagedRows;
-use super::histogram::{self, BinSource, Cells, HistogramBuilder, HistogramScratch, Layout};
-use super::partition::Block;
+use super::cursor::RowCursor;
+use super::histogram::{self, BinSource, Cells, HistogramBuilder, HistogramScratch, Lanes, Layout};
 use super::quantize::{Quantized, Sums};
 use super::split::{Candidate, Criteria, Search};
 use crate::base::workers::{Workers, lock, ranges};
@@ -17,6 +17,8 @@ use crate::simd::Isa;
 
 /// A task smaller than this many additions spends too much of its time merging its histogram.
 const LEAST_TASK_WORK: usize = 1 << 17;
+/// Fewer additions than this take no longer than waking another thread.
+const WORK_PER_THREAD: usize = 1 << 18;
 /// Draining and searching a bin costs about this many additions.
 const BIN_WORK: usize = 4;
 
@@ -109,8 +111,8 @@ impl Evaluator {
         let layout = |job: &Job| &self.panels[job.panel].1;
         let work = |job: &Job, rows: usize| rows * layout(job).columns() + BIN_WORK * layout(job).bins();
         let total_work: usize = jobs.iter().map(|job| work(job, job.rows())).sum();
-        let threads = (2 * total_work / LEAST_TASK_WORK).clamp(1, self.scratches.len());
-        let task_work = if threads == 1 { usize::MAX } else { (total_work / (8 * threads)).max(LEAST_TASK_WORK) };
+        let threads = total_work.div_ceil(WORK_PER_THREAD).clamp(1, self.scratches.len());
+        let task_work = if threads == 1 { usize::MAX } else { (total_work / (4 * threads)).max(LEAST_TASK_WORK) };
         let mut tasks = Vec::new();
         for job in &jobs {
             let task_rows = job.rows().div_ceil((job.rows() * layout(job).columns()).div_ceil(task_work));
@@ -121,8 +123,12 @@ impl Evaluator {
 
         let step = Step { isa: self.isa, panels: &self.panels, rows, gradients, criteria };
         let found = workers.map_with(&mut self.scratches[..threads], tasks, |scratch, (job, part)| {
-            let cells = step.build(job, part.clone(), scratch);
-            step.merge(job, cells, part.len()).map(|cells| step.search(job, cells))
+            let mut builder = step.build(job, part.clone(), scratch);
+            if part.len() < job.rows() {
+                builder.finish();
+                builder.cells = step.merge(job, std::mem::take(&mut builder.cells), part.len())?;
+            }
+            Some(step.search(job, builder))
         });
         let mut findings = Vec::from_iter(found.into_iter().flatten().flatten().flatten());
         findings.sort_unstable_by_key(|finding| (finding.node, finding.panel));
@@ -138,7 +144,7 @@ impl Job {
 
 impl Step<'_> {
     /// The histogram of `part` of the job's rows, counted in their order.
-    fn build(&self, job: &Job, part: Range<usize>, scratch: &mut HistogramScratch) -> Cells {
+    fn build<'a>(&'a self, job: &Job, part: Range<usize>, scratch: &'a mut HistogramScratch) -> HistogramBuilder<'a> {
         let mut builder = HistogramBuilder::new(self.isa, self.gradients.scale, &self.panels[job.panel].1, scratch);
         let mut cursor = RowCursor { node: job.built.node, skip: part.start, wanted: part.len() };
         for (page, mut blocks) in self.rows.pages() {
@@ -147,10 +153,10 @@ impl Step<'_> {
                 source,
                 pairs,
                 #[inline(always)]
-                |out| cursor.fill(&mut blocks, out),
+                |batch| cursor.fill(&mut blocks, batch),
             );
         }
-        builder.finish()
+        builder
     }
 
     /// Adds one task's histogram of `rows` rows to the job's, and returns that if it is now whole.
@@ -172,24 +178,32 @@ impl Step<'_> {
         Some(cells)
     }
 
-    fn search(&self, job: &Job, mut cells: Cells) -> [Option<Finding>; 2] {
+    fn search(&self, job: &Job, mut builder: HistogramBuilder) -> [Option<Finding>; 2] {
         let (columns, layout) = &self.panels[job.panel];
         let schema = self.rows.data.schema();
         let mut derived =
             lock(&job.derived).take().map(|(wanted, cells)| (wanted, cells, Search::new(self.criteria, wanted.sums)));
-        let mut search = Search::new(self.criteria, job.built.sums);
+        let (mut search, mut difference) = (Search::new(self.criteria, job.built.sums), Vec::new());
         self.isa.run(
             #[inline(always)]
             || {
                 for (at, column) in columns.clone().enumerate() {
                     let kind = schema.mapper_of_column(column).kind();
-                    layout.column_mut(&mut cells, at).accumulate();
+                    let (own, part) = (builder.finish_column(at, job.built.keep_histogram), layout.column(at));
+                    let parent = derived.as_ref().map_or(&[][..], |(_, cells, _)| &cells[part.clone()]);
+                    Lanes::of_mut(own).accumulate(parent);
                     if job.built.search {
-                        search.offer(column, kind, layout.column(&cells, at));
+                        search.offer(column, kind, Lanes::of(own));
                     }
-                    if let Some((_, sibling_cells, sibling_search)) = &mut derived {
-                        layout.column_mut(sibling_cells, at).subtract(layout.column(&cells, at));
-                        sibling_search.offer(column, kind, layout.column(sibling_cells, at));
+                    let Some((sibling, cells, sibling_search)) = &mut derived else { continue };
+                    if sibling.keep_histogram {
+                        histogram::subtract(&mut cells[part.clone()], own);
+                        sibling_search.offer(column, kind, Lanes::of(&cells[part]));
+                    } else {
+                        // Into a copy, so that the parent's cells need not be written back to memory.
+                        difference.clear();
+                        difference.extend(cells[part].iter().zip(own.iter()).map(|(parent, own)| parent - own));
+                        sibling_search.offer(column, kind, Lanes::of(&difference));
                     }
                 }
             },
@@ -201,35 +215,6 @@ impl Step<'_> {
             }
             Finding { node: wanted.node, panel: job.panel, best: search.best, cells }
         };
-        [derived.map(finding), Some(finding((job.built, cells, search)))]
-    }
-}
-
-/// Reads `wanted` rows of a node, after the first `skip`, across blocks and pages.
-struct RowCursor {
-    node: usize,
-    skip: usize,
-    wanted: usize,
-}
-
-impl RowCursor {
-    /// Fills `out` with rows numbered within their page, dropping from `blocks` those that it finishes.
-    #[inline(always)]
-    fn fill(&mut self, blocks: &mut &[Block], out: &mut [u32]) -> usize {
-        let (room, mut filled) = (self.wanted.min(out.len()), 0);
-        while let Some(block) = blocks.first().filter(|_| filled < room) {
-            let rows = block.rows(self.node);
-            if self.skip >= rows.len() {
-                (self.skip, *blocks) = (self.skip - rows.len(), &blocks[1..]);
-                continue;
-            }
-            let taken = (rows.len() - self.skip).min(room - filled);
-            for (out, &row) in out[filled..].iter_mut().zip(&rows[self.skip..][..taken]) {
-                *out = block.span.start as u32 + u32::from(row);
-            }
-            (self.skip, filled) = (self.skip + taken, filled + taken);
-        }
-        self.wanted -= filled;
-        filled
+        [derived.map(finding), Some(finding((job.built, builder.cells, search)))]
     }
 }

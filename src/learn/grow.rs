@@ -17,9 +17,9 @@ use crate::simd::Isa;
 use crate::{BinKind, Dataset, GradientPair, Params, Result};
 
 /// Below this many rows, building both children's histograms is cheaper than keeping the parent's.
-const LEAST_ROWS_TO_KEEP: i64 = 512;
+const LEAST_ROWS_TO_KEEP: i64 = 1024;
 /// The kept histograms may take this much memory, or a quarter of what the bins take if that is more.
-const LEAST_CACHE_BYTES: usize = 16 << 20;
+const LEAST_CACHE_BYTES: usize = 12 << 20;
 
 /// Writes 1 for each of some rows that takes part in a round, and 0 for the others.
 pub(crate) type RowFilter<'a> = &'a (dyn Fn(Range<usize>, &mut [u8]) + Sync);

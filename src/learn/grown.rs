@@ -5,7 +5,7 @@ use super::partition::{Block, Cut, PartitionScratch};
 use super::split::{Candidate, Criteria};
 use crate::base::error::ensure;
 use crate::binning::schema::Schema;
-use crate::simd::Isa;
+use crate::simd::{Isa, prefetch};
 use crate::{BinMapper, BinRule, Node, Page, Result, Rule, Split, Tree};
 
 pub(crate) struct GrownTree {
@@ -71,6 +71,8 @@ impl GrownTree {
     }
 
     fn add_leaves<'a>(&self, scores: &mut [f64], rows_of: impl Fn(usize) -> &'a [u16]) {
+        // In order, memory delivers the scores several times as fast as it would leaf by leaf.
+        scores.iter().step_by(8).for_each(|score| prefetch(score));
         for (leaf, node) in self.tree.nodes.iter().enumerate().filter(|(_, node)| node.split.is_none()) {
             rows_of(leaf).iter().for_each(|&row| scores[usize::from(row)] += node.value);
         }

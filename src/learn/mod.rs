@@ -2,6 +2,7 @@
 
 mod blocks;
 mod column_ops;
+mod cursor;
 mod evaluate;
 mod frontier;
 mod grow;

@@ -11,7 +11,7 @@ use crate::GradientPair;
 use crate::base::workers::Workers;
 use crate::objective::Units;
 use crate::simd::Isa;
-use crate::simd::math::{SMALL, greater, power_of_two_above, round_small};
+use crate::simd::math::{SMALL, greater, lesser, power_of_two_above, round_small};
 
 /// The rows in one task of a pass over the gradients.
 const RUN_ROWS: usize = 1 << 15;
@@ -91,8 +91,9 @@ impl Scale {
     #[inline(always)]
     pub fn round(self, pair: GradientPair) -> (i64, i64) {
         let hessian = f64::from(pair.hessian) * self.hessian;
-        let hessian = greater(hessian, if hessian > 0.0 { 1.0 } else { 0.0 });
-        (round_small(f64::from(pair.gradient) * self.gradient), round_small(hessian))
+        // 1 if the hessian is positive, else 0, without the comparison that would become a branch.
+        let least = lesser(hessian * 1e100, 1.0);
+        (round_small(f64::from(pair.gradient) * self.gradient), round_small(greater(hessian, least)))
     }
 }
 
@@ -178,10 +179,17 @@ impl Quantized<'_> {
     /// What a split of pure noise gains on average, in steps: the squared gradients per unit of hessian.
     pub fn chance_gain(&self, largest: GradientPair, isa: Isa, workers: &Workers) -> f64 {
         let unit = power_of_two_above(largest.gradient.into());
-let per_square = libm::scalbn((unit * unit).recip(), 50.min(61 - self.total.rows.max(1).ilog2() as i32));
-        let square = |pair: &GradientPair| round_small(f64::from(pair.gradient) * f64::from(pair.gradient) * per_square);
-        let parts = workers.map(self.pairs.chunks(RUN_ROWS), |pairs| isa.run(#[inline(always)] || pairs.iter().map(square).sum::<i64>()));
-        parts.into_iter().sum::<i64>() as f64 / per_square * self.scale.gradient * self.scale.gradient / self.total.hessian.max(1) as f64
+        let per_square = libm::scalbn((unit * unit).recip(), 50.min(61 - self.total.rows.max(1).ilog2() as i32));
+        let square =
+            |pair: &GradientPair| round_small(f64::from(pair.gradient) * f64::from(pair.gradient) * per_square);
+        let parts = workers.map(self.pairs.chunks(RUN_ROWS), |pairs| {
+            isa.run(
+                #[inline(always)]
+                || pairs.iter().map(square).sum::<i64>(),
+            )
+        });
+        parts.into_iter().sum::<i64>() as f64 / per_square * self.scale.gradient * self.scale.gradient
+            / self.total.hessian.max(1) as f64
     }
 }
 

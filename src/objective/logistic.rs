@@ -30,15 +30,20 @@ impl Loss for Logistic {
     }
 
     fn gradients(&self, round: &Round, out: &mut [GradientPair]) -> Result<Option<PositionBias>> {
-        self.rows.derive_all(round, out, derive);
+        self.rows.derive_all(
+            round,
+            out,
+            #[inline(always)]
+            |score, _| score as f32,
+            derive,
+        );
         Ok(None)
     }
 }
 
 #[inline(always)]
-fn derive(score: f64, label: f32) -> GradientPair {
+fn derive(score: f32, label: f32) -> GradientPair {
     // Working from the less likely class keeps small gradients accurate on both sides.
-    let score = score as f32;
     let odds = exp(-score.abs());
     let likely = 1.0 / (1.0 + odds);
     let unlikely = odds * likely;

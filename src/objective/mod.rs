@@ -97,40 +97,42 @@ impl WeightedRows {
         Self { targets: targets.clone(), weight_unit }
     }
 
-    /// Writes `derive(score, label)`, times the weight, for each row. `derive` must be `#[inline(always)]`.
+    /// Writes `derive(narrow(score, label), label)`, times the weight, for each row. Both must be `#[inline(always)]`.
     fn derive_all(
         &self,
         round: &Round,
         out: &mut [GradientPair],
-        derive: impl Fn(f64, f32) -> GradientPair + Copy + Sync,
+        narrow: impl Fn(f64, f32) -> f32 + Sync,
+        derive: impl Fn(f32, f32) -> GradientPair + Sync,
     ) {
-        round.for_each_run(out, |rows, out| {
+        const PART_ROWS: usize = 512;
+        round.for_each_run(out, |run, out| {
             round.isa.run(
                 #[inline(always)]
-                || self.derive_run(rows.clone(), &round.scores[rows], out, derive),
+                || {
+                    let mut narrowed = [0.0; PART_ROWS];
+                    for (start, out) in run.step_by(PART_ROWS).zip(out.chunks_mut(PART_ROWS)) {
+                        let labels = &self.targets.labels[start..][..out.len()];
+                        // In a loop of its own, as any `f64` in the next would halve the width of its vectors.
+                        for ((value, &score), &label) in narrowed.iter_mut().zip(&round.scores[start..]).zip(labels) {
+                            *value = narrow(score, label);
+                        }
+                        for ((pair, &value), &label) in out.iter_mut().zip(&narrowed).zip(labels) {
+                            *pair = derive(value, label);
+                        }
+                        self.weigh(start, out);
+                    }
+                },
             );
         });
     }
 
     #[inline(always)]
-    fn derive_run(
-        &self,
-        rows: Range<usize>,
-        scores: &[f64],
-        out: &mut [GradientPair],
-        derive: impl Fn(f64, f32) -> GradientPair,
-    ) {
-        let inputs = scores.iter().zip(&self.targets.labels[rows.clone()]);
-        let Some(weights) = &self.targets.weights else {
-            for (pair, (&score, &label)) in out.iter_mut().zip(inputs) {
-                *pair = derive(score, label);
-            }
-            return;
-        };
-        let per_unit = self.weight_unit.recip() as f32;
-        for ((pair, (&score, &label)), &weight) in out.iter_mut().zip(inputs).zip(&weights[rows]) {
-            let (GradientPair { gradient, hessian }, weight) = (derive(score, label), weight * per_unit);
-            *pair = GradientPair { gradient: gradient * weight, hessian: hessian * weight };
+    fn weigh(&self, first_row: usize, pairs: &mut [GradientPair]) {
+        let (Some(weights), per_unit) = (&self.targets.weights, self.weight_unit.recip() as f32) else { return };
+        for (pair, &weight) in pairs.iter_mut().zip(&weights[first_row..]) {
+            let weight = weight * per_unit;
+            *pair = GradientPair { gradient: pair.gradient * weight, hessian: pair.hessian * weight };
         }
     }
 }

@@ -35,7 +35,9 @@ impl Loss for SquaredError {
             round,
             out,
             #[inline(always)]
-            move |score, label| GradientPair { gradient: ((score - f64::from(label)) * per_unit) as f32, hessian: 1.0 },
+            move |score, label| ((score - f64::from(label)) * per_unit) as f32,
+            #[inline(always)]
+            |residual, _| GradientPair { gradient: residual, hessian: 1.0 },
         );
         Ok(None)
     }

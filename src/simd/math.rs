@@ -25,6 +25,12 @@ pub(crate) fn greater<T: PartialOrd>(a: T, b: T) -> T {
     if a > b { a } else { b }
 }
 
+/// The lesser of two numbers, likewise.
+#[inline(always)]
+pub(crate) fn lesser<T: PartialOrd>(a: T, b: T) -> T {
+    if a < b { a } else { b }
+}
+
 /// e^x within two ulps, for x from -80 to 80. Anything lower counts as -80, so the result is never subnormal.
 #[inline(always)]
 pub(crate) fn exp(x: f32) -> f32 {

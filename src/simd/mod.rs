@@ -4,6 +4,7 @@
 //! compiler won't find match on [`Isa::level`].
 
 pub(crate) mod math;
+pub(crate) mod words;
 
 use crate::base::param_syntax;
 use crate::{Result, Simd};
@@ -54,13 +55,24 @@ impl Simd {
     }
 }
 
-/// Starts loading the cache line at `address`, which need not be valid.
+/// Starts loading the cache line at `address`, which need not be valid, for use very soon.
+#[inline(always)]
+pub(crate) fn prefetch_near<T>(address: *const T) {
+    prefetch_to::<3>(address.cast());
+}
+
+/// Likewise for use after other work, so only into the second-level cache.
 #[inline(always)]
 pub(crate) fn prefetch<T>(address: *const T) {
+    prefetch_to::<2>(address.cast());
+}
+
+#[inline(always)]
+fn prefetch_to<const LOCALITY: i32>(address: *const i8) {
     // SAFETY: every x86-64 processor has the instruction, and it never faults.
     #[cfg(target_arch = "x86_64")]
     unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(address.cast());
+        std::arch::x86_64::_mm_prefetch::<LOCALITY>(address);
     }
     #[cfg(not(target_arch = "x86_64"))]
     let _ = address;

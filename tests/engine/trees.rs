@@ -49,7 +49,7 @@ fn large_trees_on_the_narrow_kernel_are_greedy() {
 
 #[test]
 fn wide_trees_are_greedy_when_the_histogram_cache_overflows() {
-    // A histogram of 700 columns takes a quarter of the cache.
+    // A histogram of 700 columns takes a third of the cache.
     let table = Table::random(2, 6_000, 700, 250);
     let params = "max_leaves=14 max_depth=0 min_leaf_rows=300 threads=2";
     audit(&table.train(params, 1), &table, params, 1e-5);

@@ -1,72 +1,39 @@
-//! The histogram kernel.
-//!
-//! Rows are taken a batch at a time. A batch is first staged: its gradients and bins are copied out of their
-//! scattered cache lines into dense arrays. Then each tile of up to eight columns, whose cells fit the first-level
-//! cache, runs over the batch. Meanwhile the next batch is prefetched at an even pace, so that waiting for memory
-//! overlaps the additions.
+//! One panel's histogram, built batch by batch in packed cells and drained into 64-bit sums.
 
-use super::packed::{self, BATCH_ROWS, LIMB_BITS, Table};
-use super::{Cells, Layout};
+use super::batch::{BinSource, Staged, Upcoming};
+use super::packed::{BATCH_ROWS, RUN_BINS, Table};
+use super::{Cells, Lanes, Layout};
 use crate::GradientPair;
-use crate::binning::panel::{PANEL_TILES, Panel, tiles};
+use crate::base::limits::MAX_BINS;
+use crate::binning::panel::tiles;
 use crate::learn::quantize::Scale;
-use crate::simd::{Isa, prefetch};
-
-/// The rows between two turns of prefetching.
-const GROUP_ROWS: usize = 8;
-
-/// The bins of the columns that are summed.
-#[derive(Clone, Copy)]
-pub(crate) enum BinSource<'a> {
-    Panel(&'a Panel),
-    Column(&'a [u8]),
-}
+use crate::simd::Isa;
 
 /// One thread's working memory. Its tables are empty between histograms.
 pub(crate) struct HistogramScratch {
     /// For each limb, a table for each column.
     tables: Vec<Vec<Table>>,
     staged: Box<Staged>,
-}
-
-#[repr(C, align(64))]
-struct Staged {
-    /// The padding keeps the tiles out of each other's cache sets.
-    tiles: [[u64; BATCH_ROWS + 8]; PANEL_TILES],
-    pairs: [GradientPair; BATCH_ROWS],
-    words: [u64; BATCH_ROWS],
+    /// One column's sums, when nobody needs them for longer.
+    column: Cells,
 }
 
 impl Default for HistogramScratch {
     fn default() -> Self {
-        let (pairs, words) = ([GradientPair::default(); BATCH_ROWS], [0; BATCH_ROWS]);
-        Self {
-            tables: Vec::new(),
-            staged: Box::new(Staged { tiles: [[0; BATCH_ROWS + 8]; PANEL_TILES], pairs, words }),
-        }
+        Self { tables: Vec::new(), staged: Box::new(Staged::EMPTY), column: vec![0; 3 * MAX_BINS] }
     }
 }
 
-/// One panel's histogram in the making.
 pub(crate) struct HistogramBuilder<'a> {
     isa: Isa,
     scale: Scale,
     layout: &'a Layout,
     scratch: &'a mut HistogramScratch,
-    cells: Cells,
+    pub cells: Cells,
     /// A bit for each column whose cells have been written; the others still hold anything.
     written: u64,
-    /// The most limbs that a batch has needed.
+    /// The limbs whose tables may not be empty.
     limbs: usize,
-}
-
-/// The rows to prefetch while a batch is added, and where they lie.
-struct Upcoming<'a> {
-    rows: &'a [u32],
-    rows_per_group: usize,
-    pairs: *const GradientPair,
-    bins: *const u8,
-    row_bytes: usize,
 }
 
 impl<'a> HistogramBuilder<'a> {
@@ -76,21 +43,22 @@ impl<'a> HistogramBuilder<'a> {
         builder
     }
 
-    /// Adds the rows that `next_rows` yields: it fills the start of its argument, and returns how much, or 0.
+    /// Adds the rows that `next_batch` yields: it fills the start of its argument, and returns how much, or 0.
     pub fn add_rows(
         &mut self,
         source: BinSource,
         pairs: &[GradientPair],
-        mut next_rows: impl FnMut(&mut [u32]) -> usize,
+        mut next_batch: impl FnMut(&mut [u32]) -> usize,
     ) {
         let (mut batch, mut upcoming) = (&mut [0; BATCH_ROWS], &mut [0; BATCH_ROWS]);
         self.isa.run(
             #[inline(always)]
             || {
-                let mut len = next_rows(batch);
+                let mut len = next_batch(batch);
                 while len > 0 {
-                    let upcoming_len = next_rows(upcoming);
-                    self.add_batch(source, pairs, &batch[..len], &upcoming[..upcoming_len]);
+                    let upcoming_len = next_batch(upcoming);
+                    self.scratch.staged.gather(self.isa, source, pairs, &batch[..len]);
+                    self.add_staged(source, pairs, &upcoming[..upcoming_len]);
                     std::mem::swap(&mut batch, &mut upcoming);
                     len = upcoming_len;
                 }
@@ -98,45 +66,57 @@ impl<'a> HistogramBuilder<'a> {
         );
     }
 
-    pub fn finish(mut self) -> Cells {
+    /// Completes every column's sums in `cells`.
+    pub fn finish(&mut self) {
         self.isa.run(
             #[inline(always)]
             || {
                 for column in 0..self.layout.columns() {
-                    for limb in 0..self.limbs {
-                        self.drain(limb, column);
-                    }
+                    self.finish_column(column, true);
                 }
             },
         );
-        self.cells
+        self.limbs = 0;
+    }
+
+    /// Completes one column's sums. Unless they are to be kept, they may never touch `cells`, and so stay in cache.
+    #[inline(always)]
+    pub fn finish_column(&mut self, column: usize, keep: bool) -> &mut [i64] {
+        let (part, mut written) = (self.layout.column(column), self.written >> column & 1 == 1);
+        let sums = if keep || written { &mut self.cells[part] } else { &mut self.scratch.column[..part.len()] };
+        for (limb, tables) in self.scratch.tables[..self.limbs].iter_mut().enumerate() {
+            let (bins, lanes) = (0..sums.len() / 3, &mut Lanes::of_mut(sums));
+            if std::mem::replace(&mut written, true) {
+                tables[column].drain::<false>(limb, bins, lanes);
+            } else {
+                tables[column].drain::<true>(limb, bins, lanes);
+            }
+        }
+        self.written |= u64::from(keep) << column;
+        sums
     }
 
     #[inline(always)]
-    fn add_batch(&mut self, source: BinSource, pairs: &[GradientPair], rows: &[u32], upcoming: &[u32]) {
-        let (columns, len) = (self.layout.columns(), rows.len());
-        let (bins, row_bytes) = self.scratch.staged.gather(source, pairs, rows);
-        let limbs = self.scratch.staged.pack_whole(self.scale, len);
+    fn add_staged(&mut self, source: BinSource, pairs: &[GradientPair], upcoming: &[u32]) {
+        let Self { isa, scale, layout, .. } = *self;
+        let limbs = self.scratch.staged.pack_whole(isa, scale);
         self.use_limbs(limbs);
-        let rows_per_group = GROUP_ROWS.div_ceil(limbs * tiles(columns).len());
-        let mut upcoming = Upcoming { rows: upcoming, rows_per_group, pairs: pairs.as_ptr(), bins, row_bytes };
-        for limb in 0..limbs {
+        let HistogramScratch { tables, staged, .. } = self.scratch;
+        let mut upcoming = Upcoming::new(upcoming, source, pairs, limbs * tiles(layout.columns()).len());
+        for (limb, tables) in tables[..limbs].iter_mut().enumerate() {
             if limbs > 1 {
-                self.scratch.staged.pack_limb(self.scale, len, limb, limb + 1 == limbs);
+                staged.pack_limb(isa, scale, limb, limb + 1 == limbs);
             }
-            for (tile, range) in tiles(columns).enumerate() {
-                let HistogramScratch { tables, staged } = &mut *self.scratch;
-                add_tile(
-                    &mut tables[limb][range.clone()],
-                    &staged.tiles[tile][..len],
-                    &staged.words[..len],
-                    &mut upcoming,
-                );
-                for column in range {
-                    let bins = self.layout.column(&self.cells, column).rows.len();
-                    if self.scratch.tables[limb][column].needs_draining(bins) {
-                        self.drain(limb, column);
-                    }
+            for (tile, columns) in tiles(layout.columns()).enumerate() {
+                staged.add_tile(tile, &mut tables[columns.clone()], &mut upcoming);
+                for column in columns {
+                    make_room(
+                        &mut tables[column],
+                        limb,
+                        &mut self.cells[layout.column(column)],
+                        &mut self.written,
+                        column,
+                    );
                 }
             }
         }
@@ -151,127 +131,28 @@ impl<'a> HistogramBuilder<'a> {
         }
         self.limbs = self.limbs.max(limbs);
     }
-
-    #[inline(always)]
-    fn drain(&mut self, limb: usize, column: usize) {
-        let (table, sums) = (&mut self.scratch.tables[limb][column], self.layout.column_mut(&mut self.cells, column));
-        if self.written >> column & 1 == 1 {
-            table.drain::<false>(limb, sums);
-        } else {
-            table.drain::<true>(limb, sums);
-            self.written |= 1 << column;
-        }
-    }
 }
 
-impl Staged {
-    /// Copies in the bins and gradients of `rows`. Returns where the source's rows start, and the bytes in each.
-    #[inline(always)]
-    fn gather(&mut self, source: BinSource, pairs: &[GradientPair], rows: &[u32]) -> (*const u8, usize) {
-        match source {
-            BinSource::Column(bins) => {
-                for ((&row, pair), word) in rows.iter().zip(&mut self.pairs).zip(&mut self.tiles[0]) {
-                    (*pair, *word) = (pairs[row as usize], bins[row as usize].into());
-                }
-                (bins.as_ptr(), 1)
-            }
-            BinSource::Panel(panel) => {
-                match panel.stride {
-                    1 => self.gather_panel::<1>(&panel.words, pairs, rows),
-                    2 => self.gather_panel::<2>(&panel.words, pairs, rows),
-                    4 => self.gather_panel::<4>(&panel.words, pairs, rows),
-                    _ => self.gather_panel::<PANEL_TILES>(&panel.words, pairs, rows),
-                }
-                (panel.words.as_ptr().cast(), panel.stride * size_of::<u64>())
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn gather_panel<const STRIDE: usize>(&mut self, words: &[u64], pairs: &[GradientPair], rows: &[u32]) {
-        let words = &words.as_chunks::<STRIDE>().0[..pairs.len()];
-        for (at, &row) in rows.iter().enumerate().take(BATCH_ROWS) {
-            self.pairs[at] = pairs[row as usize];
-            for (tile, word) in self.tiles.iter_mut().zip(words[row as usize]) {
-                tile[at] = word;
-            }
-        }
-    }
-
-    /// Packs each row's values whole, and returns the limbs that they need. The words are of use only if that is 1.
-    #[inline(always)]
-    fn pack_whole(&mut self, scale: Scale, len: usize) -> usize {
-        let (mut gradients, mut hessians) = (0, 0);
-        for (word, &pair) in self.words.iter_mut().zip(&self.pairs[..len]) {
-            let (gradient, hessian) = scale.round(pair);
-            *word = packed::pack(gradient, hessian);
-            gradients += gradient.abs();
-            hessians += hessian;
-        }
-        packed::limbs_needed(gradients, hessians)
-    }
-
-    /// The last limb keeps the sign and all the remaining bits.
-    #[inline(always)]
-    fn pack_limb(&mut self, scale: Scale, len: usize, limb: usize, last: bool) {
-        let (shift, mask) = (limb as u32 * LIMB_BITS, if last { -1 } else { (1 << LIMB_BITS) - 1 });
-        for (word, &pair) in self.words.iter_mut().zip(&self.pairs[..len]) {
-            let (gradient, hessian) = scale.round(pair);
-            *word = packed::pack((gradient >> shift) & mask, (hessian >> shift) & mask);
-        }
-    }
-}
-
+/// Drains the cells of one column that another batch could overflow.
 #[inline(always)]
-fn add_tile(tables: &mut [Table], bins: &[u64], words: &[u64], upcoming: &mut Upcoming) {
-    let kernel = match tables.len() {
-        1 => add_columns::<1>,
-        2 => add_columns::<2>,
-        3 => add_columns::<3>,
-        4 => add_columns::<4>,
-        5 => add_columns::<5>,
-        6 => add_columns::<6>,
-        7 => add_columns::<7>,
-        _ => add_columns::<8>,
-    };
-    kernel(tables, bins, words, upcoming);
-}
-
-/// The innermost loop. It is bound by scalar loads and stores, so one build serves every instruction set.
-#[inline(never)]
-fn add_columns<const COLUMNS: usize>(tables: &mut [Table], bins: &[u64], words: &[u64], upcoming: &mut Upcoming) {
-    let tables = &mut tables[..COLUMNS];
-    let mut add_row = |bins: u64, word: u64| {
-        for (column, table) in tables.iter_mut().enumerate() {
-            let cell = &mut table.cells[usize::from((bins >> (8 * column)) as u8)];
-            *cell = cell.wrapping_add(word);
-        }
-    };
-    let ((bin_groups, last_bins), (word_groups, last_words)) =
-        (bins.as_chunks::<GROUP_ROWS>(), words.as_chunks::<GROUP_ROWS>());
-    for (bins, words) in bin_groups.iter().zip(word_groups) {
-        upcoming.prefetch_some();
-        bins.iter().zip(words).for_each(|(&bins, &word)| add_row(bins, word));
+fn make_room(table: &mut Table, limb: usize, sums: &mut [i64], written: &mut u64, column: usize) {
+    let bins = sums.len() / 3;
+    let mut crowded = table.crowded_runs(bins);
+    if crowded != 0 && *written >> column & 1 == 0 {
+        *written |= 1 << column;
+        return table.drain::<true>(limb, 0..bins, &mut Lanes::of_mut(sums));
     }
-    last_bins.iter().zip(last_words).for_each(|(&bins, &word)| add_row(bins, word));
-}
-
-impl Upcoming<'_> {
-    #[inline(always)]
-    fn prefetch_some(&mut self) {
-        let some;
-        (some, self.rows) = self.rows.split_at(self.rows_per_group.min(self.rows.len()));
-        for &row in some {
-            prefetch(self.bins.wrapping_add(row as usize * self.row_bytes));
-            prefetch(self.pairs.wrapping_add(row as usize));
-        }
+    while crowded != 0 {
+        let start = crowded.trailing_zeros() as usize * RUN_BINS;
+        table.drain::<false>(limb, start..bins.min(start + RUN_BINS), &mut Lanes::of_mut(sums));
+        crowded &= crowded - 1;
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::binning::panel::interleave;
+    use crate::binning::panel::{Panel, interleave};
     use crate::learn::quantize::Sums;
     use crate::testing::Noise;
 
@@ -299,19 +180,21 @@ mod tests {
         for isa in Isa::supported() {
             let mut builder = HistogramBuilder::new(isa, Scale { gradient: 1.0, hessian: 1.0 }, &layout, &mut scratch);
             let mut batches = listed.chunks(BATCH_ROWS);
-            builder.add_rows(BinSource::Panel(&panel), &pairs, |out| {
-                let batch = batches.next().unwrap_or_default();
-                out[..batch.len()].copy_from_slice(batch);
-                batch.len()
+            builder.add_rows(BinSource::Panel(&panel), &pairs, |batch| {
+                let rows = batches.next().unwrap_or_default();
+                batch[..rows.len()].copy_from_slice(rows);
+                rows.len()
             });
-            let cells = builder.finish();
-            let found = (0..columns).map(|column| (0..bins).map(|bin| layout.column(&cells, column).at(bin)).collect());
+            let found = (0..columns).map(|column| {
+                let lanes = Lanes::of(builder.finish_column(column, column % 2 == 0));
+                (0..bins).map(|bin| lanes.at(bin)).collect()
+            });
             assert_eq!(
                 found.collect::<Vec<Vec<_>>>(),
                 expected,
                 "{isa:?}, {columns} columns, {bins} bins, {rows} rows"
             );
-            layout.give_back(cells);
+            layout.give_back(builder.cells);
         }
     }
 
@@ -330,6 +213,7 @@ mod tests {
         for bits in [17, 18, 30, 33, 34, 47, 50] {
             check(9, 11, 3_000, up_to(bits));
         }
+        check(2, 100, 60_000, up_to(17));
         check(3, 256, 5_000, |noise| if noise.below(400) == 0 { (-1e12, 1e9) } else { (-3.0, 2.0) });
     }
 

@@ -70,7 +70,11 @@ pub(crate) fn partition(
 #[inline]
 fn gather<'a>(column: &[u8], rows: &[u16], bins: &'a mut [u8]) -> &'a [u8] {
     let bins = &mut bins[..rows.len()];
-    bins.iter_mut().zip(rows).for_each(|(bin, &row)| *bin = column[usize::from(row)]);
+    // One vector pass is much cheaper than a check for each row. Every x86 has a signed 16-bit maximum.
+    let highest = rows.iter().fold(i16::MIN, |highest, &row| highest.max(row as i16 ^ i16::MIN));
+    assert!(usize::from((highest ^ i16::MIN) as u16) < column.len());
+    // SAFETY: no row is above `highest`.
+    bins.iter_mut().zip(rows).for_each(|(bin, &row)| *bin = unsafe { *column.get_unchecked(usize::from(row)) });
     bins
 }
 

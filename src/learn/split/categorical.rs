@@ -36,7 +36,7 @@ pub(super) fn best_subset(search: &Search, column: usize, running: Lanes<&[i64]>
     let (mut bar, mut best) = (search.bar, None);
     let mut try_set = |set: std::ops::Range<usize>, left: Sums, cost: f64| {
         let children = criteria.score(left) + criteria.score(total - left);
- let score = children - cost.min((children - parent).max(0.0) * MOST_COST);
+        let score = children - cost.min((children - parent).max(0.0) * MOST_COST);
         if score > bar && criteria.allows_leaf(left) && criteria.allows_leaf(total - left) {
             (bar, best) = (score, Some((set, left)));
         }

@@ -8,6 +8,7 @@ mod numeric;
 use super::histogram::Lanes;
 use super::partition::Cut;
 use super::quantize::Sums;
+use crate::base::limits::MAX_BINS;
 use crate::binning::schema::Schema;
 use crate::objective::Units;
 use crate::simd::math::greater;
@@ -69,7 +70,7 @@ impl Criteria {
 
     #[inline(always)]
     fn allows_leaf(&self, sums: Sums) -> bool {
-        sums.rows >= self.min_rows && sums.hessian >= self.min_hessian
+        (sums.rows >= self.min_rows) & (sums.hessian >= self.min_hessian)
     }
 
     /// Whether a node is large enough for two leaves.
@@ -114,12 +115,20 @@ pub(crate) struct Search<'a> {
     /// The score to beat.
     bar: f64,
     pub best: Option<Candidate>,
+    /// Room for the score of each threshold of a column.
+    scores: [f64; MAX_BINS],
 }
 
 impl<'a> Search<'a> {
     pub fn new(criteria: &'a Criteria, total: Sums) -> Self {
         let parent = criteria.score(total);
-        Self { criteria, total, bar: parent + greater(criteria.min_gain, parent * GAIN_NOISE), best: None }
+        Self {
+            criteria,
+            total,
+            bar: parent + greater(criteria.min_gain, parent * GAIN_NOISE),
+            best: None,
+            scores: [0.0; MAX_BINS],
+        }
     }
 
     #[inline(always)]

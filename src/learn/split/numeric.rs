@@ -1,14 +1,15 @@
 //! The best threshold of a numeric column.
 
+use std::ops::Range;
+
 use super::{Candidate, Criteria, Search, left_is_heavier};
 use crate::BinRule;
-use crate::base::limits::MAX_BINS;
 use crate::learn::histogram::Lanes;
 use crate::learn::quantize::Sums;
 use crate::simd::math::float_of_small;
 
 #[inline(always)]
-pub(super) fn best_threshold(search: &Search, column: usize, running: Lanes<&[i64]>) -> Option<Candidate> {
+pub(super) fn best_threshold(search: &mut Search, column: usize, running: Lanes<&[i64]>) -> Option<Candidate> {
     let last_value_bin = running.rows.len() - 2;
     let present = running.at(last_value_bin);
     let missing = search.total - present;
@@ -34,22 +35,16 @@ pub(super) fn best_threshold(search: &Search, column: usize, running: Lanes<&[i6
 
 /// The best score above `bar`, and its first bin, when the left side starts with `head_start`.
 #[inline(always)]
-fn scan(search: &Search, bar: f64, running: Lanes<&[i64]>, head_start: Sums) -> Option<(f64, usize)> {
+fn scan(search: &mut Search, bar: f64, running: Lanes<&[i64]>, head_start: Sums) -> Option<(f64, usize)> {
     let (criteria, value_bins) = (search.criteria, running.rows.len() - 1);
     let rest = search.total - head_start;
     // The sums only grow, so the thresholds that leave enough on both sides are one range.
     let first =
-        (0..value_bins).find(|&bin| running.rows[bin] > 0 && criteria.allows_leaf(running.at(bin) + head_start))?;
-    let last = (first..value_bins).rfind(|&bin| criteria.allows_leaf(rest - running.at(bin)))?;
-
-    let mut scores = [0.0; MAX_BINS];
-    let scores = &mut scores[first..=last];
-    let sides = Sides {
-        gradients: &running.gradients[first..=last],
-        hessians: &running.hessians[first..=last],
-        head_start,
-        rest,
-    };
+        first_bin(0..value_bins, |bin| running.rows[bin] > 0 && criteria.allows_leaf(running.at(bin) + head_start));
+    let end = first_bin(first..value_bins, |bin| !criteria.allows_leaf(rest - running.at(bin)));
+    let scores = &mut search.scores[first..end];
+    let sides =
+        Sides { gradients: &running.gradients[first..end], hessians: &running.hessians[first..end], head_start, rest };
     let best = match (criteria.sums_are_small, criteria.l1 > 0.0) {
         (true, false) => sides.score_all(criteria, scores, float_of_small, |gradient| gradient),
         (true, true) => sides.score_all(criteria, scores, float_of_small, |gradient| criteria.shrink(gradient)),
@@ -59,6 +54,22 @@ fn scan(search: &Search, bar: f64, running: Lanes<&[i64]>, head_start: Sums) -> 
         return None;
     }
     scores.iter().position(|&score| score == best).map(|offset| (best, first + offset))
+}
+
+/// The first of `bins` from which `holds`, or their end. In a large node it is at or near one end.
+#[inline(always)]
+fn first_bin(mut bins: Range<usize>, holds: impl Fn(usize) -> bool) -> usize {
+    if bins.is_empty() || holds(bins.start) {
+        return bins.start;
+    }
+    if bins.len() > 2 && !holds(bins.end - 2) {
+        bins.start = bins.end - 1;
+    }
+    while !bins.is_empty() {
+        let middle = bins.start.midpoint(bins.end);
+        bins = std::hint::select_unpredictable(holds(middle), bins.start..middle, middle + 1..bins.end);
+    }
+    bins.start
 }
 
 struct Sides<'a> {

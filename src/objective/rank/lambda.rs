@@ -11,7 +11,7 @@ use super::ranking::{Documents, LANES, Lanes, Ranked, Ranking, delta};
 use super::settings::RankSettings;
 use crate::base::random::Draws;
 use crate::simd::Isa;
-use crate::simd::math::{exp, greater, ln_1p};
+use crate::simd::math::{exp, greater, lesser, ln_1p};
 use crate::{GradientPair, PairMethod};
 
 /// Over a wider range of scores, the per-document exponentials could underflow.
@@ -121,16 +121,17 @@ impl Lambdas {
             for index in (rank + 1) / LANES..ranking.chunks.len() {
                 // Copies, so that the compiler sees that nothing overlaps.
                 let (chunk, mut lower_totals) = (&ranking.chunks[index], self.totals[index]);
-                for lane in 0..LANES {
+                for (lane, pull) in pulls.iter_mut().enumerate() {
                     let (lower, lower_rank) = (chunk.at(lane, discounts), (index * LANES) as i32 + lane as i32);
                     let is_below = (lower_rank > rank as i32) & (lower_rank < len);
                     let lower = Ranked { label: if is_below { lower.label } else { upper.label }, ..lower };
                     let gap = (upper.score - lower.score).abs();
-                    let odds = if BY_RATIO { at_most_one(chunk.exp_score[lane] * per_upper_exp) } else { exp(-gap) };
+                    // Lanes above the upper rank count for nothing, but their odds must not overflow.
+                    let odds = if BY_RATIO { lesser(chunk.exp_score[lane] * per_upper_exp, 1.0) } else { exp(-gap) };
                     let [for_upper, for_lower] = pair_terms::<DEBIAS>(weighting, upper, lower, gap, odds);
                     upper_totals.add::<DEBIAS>(lane, for_upper);
                     lower_totals.add::<DEBIAS>(lane, for_lower);
-                    pulls[lane] += for_upper.gradient.abs();
+                    *pull += for_upper.gradient.abs();
                 }
                 self.totals[index] = lower_totals;
             }
@@ -189,12 +190,6 @@ fn pair_terms<const DEBIAS: bool>(
             unclicked_cost: pick(unclicked_cost, 0.0),
         },
     ]
-}
-
-/// Lanes above the upper rank have odds beyond 1. They count for nothing, but must not overflow.
-#[inline(always)]
-fn at_most_one(odds: f32) -> f32 {
-    if odds < 1.0 { odds } else { 1.0 }
 }
 
 impl Totals<Lanes> {
