@@ -607,7 +607,7 @@ int ferro_query_new(uint64_t id,
                     const char *params,
                     FerroQuery **out);
 
-// The document at each rank: by falling score, and in the given order where scores tie.
+// The document at each rank: by falling score, compared as 32-bit distances from the best. Ties keep their order.
 int ferro_query_order(const FerroQuery *query, size_t *out, size_t capacity, size_t *needed);
 
 // By how much the objective's metric changes, up or down, if documents `a` and `b` swap ranks. Takes constant time.

@@ -20,7 +20,7 @@ impl<T: Pod> Buffer<T> {
     pub fn zeroed(len: usize) -> Result<Self> {
         let bytes = len.checked_mul(size_of::<T>()).ok_or_else(|| out_of_memory::<T>(len))?;
         if bytes < HUGE_PAGE {
-            return Ok(Self::Heap(vec![T::zeroed(); len]));
+            return try_collect(std::iter::repeat_n(T::zeroed(), len)).map(Self::Heap);
         }
         let map = MmapMut::map_anon(bytes).map_err(|_| out_of_memory::<T>(len))?;
         // Only a hint: a kernel without huge pages declines it.

@@ -12,7 +12,9 @@ pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
 
 fn write_beside_and_rename(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
     // Renaming over a link would replace the link, not the file that it names.
-    let target = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    let not_yet_there =
+        |_| std::path::absolute(path.read_link().map_or(path.into(), |target| path.with_file_name(target)));
+    let target = path.canonicalize().or_else(not_yet_there)?;
     let existing = target.metadata().ok();
     if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
         return Err(std::io::Error::other("not a regular file"));

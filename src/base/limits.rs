@@ -3,6 +3,12 @@
 /// The most rows in a dataset.
 pub const MAX_ROWS: u64 = 1 << 40;
 
+/// The most pages in a dataset.
+pub const MAX_PAGES: usize = 1 << 16;
+
+/// The most leaves in a tree that is trained.
+pub const MAX_LEAVES: usize = 1 << 20;
+
 /// The most features in a dataset or a model.
 pub const MAX_FEATURES: usize = 1 << 22;
 

@@ -2,7 +2,7 @@
 
 use std::ops::Bound::{Excluded, Included, Unbounded};
 
-use super::limits::{MAX_BINS, MAX_THREADS};
+use super::limits::{MAX_BINS, MAX_LEAVES, MAX_THREADS};
 use super::metric_name::Metric;
 use super::param_syntax::{choice, parameters};
 
@@ -107,9 +107,9 @@ parameters! {
         learning_rate: f64 = 0.1, (Excluded(0.0), Unbounded);
         /// Split the best leaf first, or level by level.
         growth: Growth = Growth::Leaf, ..;
-        /// The most leaves in a tree; 0 is no limit. `auto` is 31 under `growth=leaf` and no limit under
+        /// The most leaves in a tree; 0 is as many as a tree can have. `auto` is 31 under `growth=leaf` and 0 under
         /// `growth=depth`.
-        max_leaves: Option<usize> = None, ..;
+        max_leaves: Option<usize> = None, 0.0..=MAX_LEAVES as f64;
         /// The most splits between a tree's root and a leaf; 0 is no limit. `auto` is no limit under `growth=leaf`
         /// and 6 under `growth=depth`.
         max_depth: Option<usize> = None, ..;
@@ -210,7 +210,7 @@ impl Objective {
 
 impl Params {
     pub(crate) fn leaf_limit(&self) -> usize {
-        or_unlimited(self.max_leaves.unwrap_or(if self.growth == Growth::Leaf { 31 } else { 0 }))
+        or_unlimited(self.max_leaves.unwrap_or(if self.growth == Growth::Leaf { 31 } else { 0 })).min(MAX_LEAVES)
     }
 
     pub(crate) fn depth_limit(&self) -> usize {

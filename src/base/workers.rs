@@ -125,6 +125,19 @@ fn idle_pools() -> MutexGuard<'static, Vec<ThreadPool>> {
     // Not a lock: a fork could copy one while it is held.
     static IDLE: AtomicPtr<Idle> = AtomicPtr::new(std::ptr::null_mut());
 
+    // A child in a new namespace can have its parent's id. The id is still checked, as a raw `clone` runs no handler.
+    #[cfg(unix)]
+    {
+        extern "C" fn forget_the_parents_pools() {
+            IDLE.store(std::ptr::null_mut(), Ordering::Release);
+        }
+        static REGISTERED: std::sync::atomic::AtomicBool = std::sync::atomic::AtomicBool::new(false);
+        if !REGISTERED.swap(true, Ordering::Relaxed) {
+            // SAFETY: the handler only stores to an atomic, which a forked child may do.
+            unsafe { libc::pthread_atfork(None, None, Some(forget_the_parents_pools)) };
+        }
+    }
+
     let process = std::process::id();
     // SAFETY: the pointer is null or was leaked below, and is never freed.
     let current = unsafe { IDLE.load(Ordering::Acquire).as_ref() };

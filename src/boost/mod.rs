@@ -128,7 +128,7 @@ impl Booster {
         self.validation.add_tree(workers, &grown);
         forest.trees.push(grown.tree);
         forest.position_bias = next_bias;
-        self.validation.measure(workers, forest.link, number + 1)?;
+        self.validation.measure(workers, forest.link, number + 1);
         if self.validation.best_round() == Some(number + 1) {
             self.best_bias = forest.position_bias.clone();
         }

@@ -61,11 +61,11 @@ impl Validation {
         self.sets.iter_mut().for_each(|set| set.rows.add_tree(workers, tree, &mut set.scores));
     }
 
-    pub fn measure(&mut self, workers: &Workers, link: Link, round: usize) -> Result<()> {
+    pub fn measure(&mut self, workers: &Workers, link: Link, round: usize) {
         let mut evaluations = Vec::new();
-        for (set, Set { meters, scores, .. }) in self.sets.iter().enumerate() {
+        for (set, Set { meters, scores, .. }) in self.sets.iter_mut().enumerate() {
             for meter in meters {
-                let value = meter.measure(scores, |raw| link.apply(raw), workers)?;
+                let value = meter.measure(scores, |raw| link.apply(raw), workers);
                 evaluations.push(Evaluation { set, metric: meter.metric, value });
             }
         }
@@ -76,7 +76,6 @@ impl Validation {
             }
         }
         self.latest = evaluations;
-        Ok(())
     }
 
     pub fn latest(&self) -> &[Evaluation] {

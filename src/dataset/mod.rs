@@ -13,7 +13,7 @@ pub(crate) use self::queries::Queries;
 use self::targets::{PerRow, per_row};
 pub(crate) use self::targets::{Targets, check_each};
 use crate::base::error::ensure;
-use crate::base::limits::{MAX_FEATURES, MAX_ROWS};
+use crate::base::limits::{MAX_FEATURES, MAX_PAGES, MAX_ROWS};
 use crate::base::workers::{Workers, ranges};
 use crate::binning::schema::Schema;
 use crate::simd::Isa;
@@ -61,13 +61,15 @@ impl Dataset {
         ensure!(cols > 0, Data, "the matrix has no columns");
         ensure!(rows as u64 <= MAX_ROWS, Data, "the matrix has {rows} rows; the limit is {MAX_ROWS}");
         ensure!(cols <= MAX_FEATURES, Data, "the matrix has {cols} columns; the limit is {MAX_FEATURES}");
+        let page_rows = if params.page_rows == 0 { MAX_PAGE_ROWS } else { params.page_rows.min(MAX_PAGE_ROWS) };
+        let pages = rows.div_ceil(page_rows);
+        ensure!(pages <= MAX_PAGES, Parameter, "page_rows={page_rows} makes {pages} pages; the limit is {MAX_PAGES}");
         let isa = Isa::select(params.simd)?;
         let workers = Workers::new(Workers::resolve(params.threads, rows.saturating_mul(cols) / VALUES_PER_THREAD))?;
         let schema = match schema {
             Some(schema) => schema.clone(),
             None => Arc::new(Schema::fit(x, params, &workers)?),
         };
-        let page_rows = if params.page_rows == 0 { MAX_PAGE_ROWS } else { params.page_rows.min(MAX_PAGE_ROWS) };
         let pages = ranges(rows, page_rows).map(|rows| Page::bin(x, rows, &schema, isa, &workers));
         Ok(Self {
             pages: pages.collect::<Result<_>>()?,

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::Result;
-use crate::base::buffer::try_collect;
+use crate::base::buffer::{try_collect, try_with_capacity};
 use crate::base::error::ensure;
 
 /// Rows grouped by query. A row's *place* is its index once the queries are put one after another, each with its
@@ -24,7 +24,7 @@ struct Scatter {
 
 impl Queries {
     pub fn from_ids(row_ids: &[u64]) -> Result<Self> {
-        let together = Self::from_runs(row_ids.chunk_by(|a, b| a == b).map(|run| (run[0], run.len())))?;
+        let together = Self::from_runs(row_ids.len(), row_ids.chunk_by(|a, b| a == b).map(|run| (run[0], run.len())))?;
         let mut distinct = together.ids.clone();
         distinct.sort_unstable();
         if distinct.is_sorted_by(|a, b| a < b) {
@@ -34,7 +34,7 @@ impl Queries {
         let mut row_at_place = try_collect(0..row_ids.len())?;
         row_at_place.sort_unstable_by_key(|&row| (row_ids[row], row));
         let runs = row_at_place.chunk_by(|&a, &b| row_ids[a] == row_ids[b]);
-        let sorted = Self::from_runs(runs.map(|run| (row_ids[run[0]], run.len())))?;
+        let sorted = Self::from_runs(row_ids.len(), runs.map(|run| (row_ids[run[0]], run.len())))?;
         let mut place_of_row = try_collect(0..row_ids.len())?;
         row_at_place.iter().enumerate().for_each(|(place, &row)| place_of_row[row] = place);
         let query_of_row = try_collect(place_of_row.iter().map(|&place| sorted.query_of_row[place]))?;
@@ -47,11 +47,11 @@ impl Queries {
         ensure!(total == rows as u128, Argument, "the group sizes sum to {total}, but there are {rows} rows");
         let empty = sizes.iter().position(|&size| size == 0);
         ensure!(empty.is_none(), Argument, "group {} has no rows", empty.unwrap_or(0));
-        Self::from_runs((0..).zip(sizes.iter().copied()))
+        Self::from_runs(rows, (0..).zip(sizes.iter().copied()))
     }
 
-    fn from_runs(runs: impl Iterator<Item = (u64, usize)>) -> Result<Self> {
-        let (mut ids, mut starts, mut query_of_row) = (Vec::new(), vec![0], Vec::new());
+    fn from_runs(rows: usize, runs: impl Iterator<Item = (u64, usize)>) -> Result<Self> {
+        let (mut ids, mut starts, mut query_of_row) = (Vec::new(), vec![0], try_with_capacity(rows)?);
         for (id, rows) in runs {
             ensure!(ids.len() < u32::MAX as usize, Data, "there are more than {} queries", u32::MAX);
             query_of_row.resize(query_of_row.len() + rows, ids.len() as u32);

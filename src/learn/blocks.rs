@@ -32,7 +32,7 @@ impl PagedRows {
         let blocks = data.rows().div_ceil(MAX_BLOCK_ROWS).next_multiple_of(threads);
         let block_rows = data.rows().div_ceil(blocks).max(ROWS_PER_THREAD / 2).next_multiple_of(64);
         let partitioners = data.pages().iter().map(|page| RowPartitioner::in_blocks(page.rows(), block_rows));
-        let scratches = (0..threads.min(blocks)).map(|_| PartitionScratch::default()).collect();
+        let scratches = (0..threads).map(|_| PartitionScratch::default()).collect();
         Ok(Self { data: data.clone(), isa, partitioners: partitioners.collect::<Result<_>>()?, scratches })
     }
 

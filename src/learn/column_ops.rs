@@ -33,6 +33,8 @@ impl BinColumn {
     /// The histogram of `rows`, or of all rows. `gradients` and `hessians` have a value for each row of the column;
     /// without hessians, each is 1.
     ///
+    /// Each call reads and checks all of those values, however few rows it sums.
+    ///
     /// Values are rounded to about 2^-32 of `bound`, which no magnitude may exceed; `None` takes the greatest.
     /// Histograms add and subtract if they were made with the same bound, or from the same values.
     pub fn histogram(

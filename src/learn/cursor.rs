@@ -11,16 +11,22 @@ pub(super) struct RowCursor {
 }
 
 impl RowCursor {
+    /// Drops the `blocks` that have nothing to read, and says whether one is left that has.
+    #[inline(always)]
+    pub fn seek(&mut self, blocks: &mut &[Block]) -> bool {
+        while let Some(block) = blocks.first().filter(|_| self.wanted > 0) {
+            let Some(skip) = self.skip.checked_sub(block.rows(self.node).len()) else { return true };
+            (self.skip, *blocks) = (skip, &blocks[1..]);
+        }
+        false
+    }
+
     /// Fills the start of `batch` from one page's `blocks`, dropping those that it finishes, and returns how much.
     #[inline(always)]
     pub fn fill(&mut self, blocks: &mut &[Block], batch: &mut [u32]) -> usize {
         let (room, mut filled) = (self.wanted.min(batch.len()), 0);
-        while let Some(block) = blocks.first().filter(|_| filled < room) {
-            let rows = block.rows(self.node);
-            if self.skip >= rows.len() {
-                (self.skip, *blocks) = (self.skip - rows.len(), &blocks[1..]);
-                continue;
-            }
+        while filled < room && self.seek(blocks) {
+            let (block, rows) = (&blocks[0], blocks[0].rows(self.node));
             // A small node has only a line or two in each block.
             if let Some(later) = blocks.get(2) {
                 later.rows(self.node).iter().step_by(32).take(4).for_each(|row| prefetch(row));

@@ -148,6 +148,9 @@ impl Step<'_> {
         let mut builder = HistogramBuilder::new(self.isa, self.gradients.scale, &self.panels[job.panel].1, scratch);
         let mut cursor = RowCursor { node: job.built.node, skip: part.start, wanted: part.len() };
         for (page, mut blocks) in self.rows.pages() {
+            if !cursor.seek(&mut blocks) {
+                continue;
+            }
             let (source, pairs) = (BinSource::Panel(page.panel(job.panel)), &self.gradients.pairs[page.rows()]);
             builder.add_rows(
                 source,

@@ -63,7 +63,7 @@ impl TreeLearner {
             has_categories: data.schema().mappers.iter().any(|mapper| mapper.kind() == BinKind::Categorical),
             cache_slots: (cache_bytes / evaluator.histogram_bytes().max(1)).max(2),
             evaluator,
-            last_cutoff: if params.leaf_limit() == usize::MAX { 0.0 } else { f64::INFINITY },
+            last_cutoff: if params.leaf_limit() >= data.rows() { 0.0 } else { f64::INFINITY },
         })
     }
 

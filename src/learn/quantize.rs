@@ -150,7 +150,7 @@ impl<'a> Quantized<'a> {
         let narrow = Scale::narrow(largest);
         let rough = survey(narrow);
 
-        // A block of rows fits the narrow lanes as long as its mean does, so heavy tails earn bits for free.
+        // A batch of rows fits the narrow lanes as long as its mean does, so heavy tails earn bits for free.
         let free = |sum: i64, bits: u32| (((rows << bits) >> 2) / (sum + rows).max(1)).max(1).ilog2();
         let (free_gradient, free_hessian) =
             (free(rough.magnitude, NARROW_GRADIENT_BITS), free(rough.hessian, NARROW_HESSIAN_BITS));

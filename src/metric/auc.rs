@@ -2,19 +2,21 @@
 
 use rayon::slice::ParallelSliceMut;
 
-use crate::Result;
-use crate::base::buffer::try_collect;
 use crate::base::workers::Workers;
 use crate::dataset::Targets;
 
+/// The bits of a row's score, label and weight.
+pub(super) type SortKey = (i64, u32, u32);
+
 /// The weighted chance that a positive row outscores a negative one. A label between 0 and 1 is partly each.
-pub(super) fn area(scores: &[f64], targets: &Targets, workers: &Workers) -> Result<f64> {
+pub(super) fn area(scores: &[f64], targets: &Targets, rows: &mut Vec<SortKey>, workers: &Workers) -> f64 {
     let labels: &[f32] = &targets.labels;
     // Sorting by label and weight too fixes the order of the sums below, whatever the order of the rows.
     let key = |(row, &score): (usize, &f64)| {
         (ordered_bits(score), labels[row].to_bits(), (targets.weight(row) as f32).to_bits())
     };
-    let mut rows = try_collect(scores.iter().enumerate().map(key))?;
+    rows.clear();
+    rows.extend(scores.iter().enumerate().map(key));
     if workers.count() > 1 {
         workers.enter(|| rows.par_sort_unstable());
     } else {
@@ -32,7 +34,7 @@ pub(super) fn area(scores: &[f64], targets: &Targets, workers: &Workers) -> Resu
         positives += tied_positives;
         negatives += tied_negatives;
     }
-    Ok(if positives > 0.0 && negatives > 0.0 { wins / (positives * negatives) } else { 0.5 })
+    if positives > 0.0 && negatives > 0.0 { wins / (positives * negatives) } else { 0.5 }
 }
 
 /// An integer that sorts as `score` does, the same for both zeros.

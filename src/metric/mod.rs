@@ -4,6 +4,7 @@ mod auc;
 mod ranking;
 
 use self::ranking::QueryMeter;
+use crate::base::buffer::try_with_capacity;
 use crate::base::error::ensure;
 use crate::base::workers::Workers;
 use crate::dataset::{Targets, check_each};
@@ -26,7 +27,7 @@ impl Metric {
         ensure!(given == rows, Argument, "{given} predictions were given for {rows} rows");
         check_each(predictions, "prediction", (f64::is_finite, "finite"))?;
         let workers = Workers::new(Workers::resolve(params.threads, rows / ROWS_PER_THREAD))?;
-        Meter::new(self, &data.targets("measured")?, params)?.measure(predictions, |value| value, &workers)
+        Ok(Meter::new(self, &data.targets("measured")?, params)?.measure(predictions, |value| value, &workers))
     }
 
     /// The objective's own loss.
@@ -48,6 +49,8 @@ pub(crate) struct Meter {
     targets: Targets,
     gains: Gains,
     empty_queries: EmptyQueries,
+    /// Reserved at the start, so that measuring can't fail after a round has been committed.
+    sort_keys: Vec<auc::SortKey>,
 }
 
 impl Meter {
@@ -62,19 +65,20 @@ impl Meter {
                 if kind == RankMetric::Ndcg { &gains } else { &Gains::Linear }.check(&targets.labels)?;
             }
         }
-        Ok(Self { metric, targets: targets.clone(), gains, empty_queries: params.empty_queries })
+        let sort_keys = try_with_capacity(if metric == Metric::Auc { targets.rows() } else { 0 })?;
+        Ok(Self { sort_keys, metric, targets: targets.clone(), gains, empty_queries: params.empty_queries })
     }
 
     /// Measures raw `scores`, which `link` turns into predictions without changing their order.
-    pub fn measure(&self, scores: &[f64], link: impl Fn(f64) -> f64 + Sync, workers: &Workers) -> Result<f64> {
+    pub fn measure(&mut self, scores: &[f64], link: impl Fn(f64) -> f64 + Sync, workers: &Workers) -> f64 {
         let targets = &self.targets;
         let square = |error: f64| error * error;
-        Ok(match self.metric {
+        match self.metric {
             Metric::Rmse => targets.weighted_mean(workers, |row, label| square(link(scores[row]) - label)).sqrt(),
             Metric::LogLoss => targets.weighted_mean(workers, |row, label| cross_entropy(link(scores[row]), label)),
-            Metric::Auc => auc::area(scores, targets, workers)?,
+            Metric::Auc => auc::area(scores, targets, &mut self.sort_keys, workers),
             Metric::Rank { kind, cut } => {
-                let queries = targets.queries_for(kind.name())?;
+                let queries = targets.queries.as_ref().expect("`new` checked that there are queries");
                 QueryMeter::new(kind, cut, &self.gains, queries).mean(
                     scores,
                     targets,
@@ -83,7 +87,7 @@ impl Meter {
                     workers,
                 )
             }
-        })
+        }
     }
 }
 

@@ -102,6 +102,11 @@ impl Forest {
         ensure!(named, Format, "the model names categories of a feature that it does not have");
         let starts = self.outputs() > 0 && self.starting_scores.iter().all(|score| score.is_finite());
         ensure!(starts, Format, "the model's starting scores are missing or not finite");
+        ensure!(
+            self.position_bias.as_ref().is_none_or(PositionBias::is_usable),
+            Format,
+            "the model's position bias is malformed"
+        );
         for (index, tree) in self.trees.iter().enumerate() {
             let fault = |cause| Error::Format(format!("tree {index} of the model is malformed: {cause}"));
             tree.validate(features, self.outputs()).map_err(fault)?;

@@ -70,9 +70,10 @@ impl Model {
         params.validate()?;
         let out = room_for(self.result_len(x.rows(), x.cols())?, out)?;
         let useful = x.rows().saturating_mul(self.forest.trees.len()) / WALKS_PER_THREAD;
-        let workers = Workers::new(Workers::resolve(params.threads, useful))?;
-        let mut readers = (0..workers.count()).map(|_| x.row_reader()).collect::<Result<Vec<_>>>()?;
-        let (outputs, task_rows) = (self.forest.outputs(), x.rows().div_ceil(16 * workers.count()).max(1));
+        // One size of pool for all batches that use any, so that it is reused.
+        let workers = Workers::new(Workers::resolve(params.threads, if useful > 1 { usize::MAX } else { 1 }))?;
+        let mut readers = (0..useful.clamp(1, workers.count())).map(|_| x.row_reader()).collect::<Result<Vec<_>>>()?;
+        let (outputs, task_rows) = (self.forest.outputs(), x.rows().div_ceil(16 * readers.len()).max(1));
         workers.map_with(&mut readers, out.chunks_mut(task_rows * outputs).enumerate(), |reader, (task, out)| {
             for (row, out) in (task * task_rows..).zip(out.chunks_exact_mut(outputs)) {
                 self.score(reader.read(row), params.raw, out);

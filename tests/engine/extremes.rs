@@ -85,6 +85,7 @@ fn sizes_past_the_limits_or_the_memory_are_refused() {
     let repeated = |shape: (usize, usize)| Matrix::from(one_cell.broadcast(shape).unwrap());
     assert_fails(Dataset::new(&repeated((1 << 41, 1)), &params), &["rows", "limit"]);
     assert_fails(Dataset::new(&repeated((1, 1 << 23)), &params), &["columns", "limit"]);
+    assert_fails(Dataset::new(&repeated((1 << 20, 1)), &"page_rows=2".parse().unwrap()), &["pages", "limit"]);
     let model = Table::runs(&[(2, 0.0, 0.0)]).train("", 1);
     assert_fails(model.predict(&repeated((1 << 58, 1)), &Default::default()), &["out of memory"]);
 }

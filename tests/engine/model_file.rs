@@ -1,9 +1,9 @@
 //! The stored formats: what was once written still opens, and nothing damaged does.
 
-use ferroboost::{BinMapper, Forest, Model, Rule};
+use ferroboost::{BinColumn, BinMapper, Forest, Model, Rule};
 use ndarray::Array2;
 
-use crate::common::{Table, assert_fails, predict};
+use crate::common::{Table, assert_close, assert_fails, predict};
 
 /// Built from whole numbers alone, so that the fixture does not depend on a random number crate.
 fn fixture_table() -> Table {
@@ -26,6 +26,21 @@ fn fixture_model() -> Model {
 #[test]
 fn this_machine_trains_the_committed_bytes() {
     crate::generated_files::check("tests/fixtures/trained.ferro", &fixture_model().to_bytes());
+}
+
+#[test]
+fn version_1_files_open_whole() {
+    let model = Model::load("tests/fixtures/model-v1.ferro").unwrap();
+    assert_eq!(*model.forest().feature_names, ["größe", "a,\"b\"\n", "距離"]);
+    assert_eq!(model.forest().category_code(0, "één").unwrap(), 1.0);
+    let x = ndarray::arr2(&[[0.0, 3.0, 80.0], [1.0, f64::NAN, 2.0], [77.0, 40.0, 40.0]]);
+    // From a separate reader that follows docs/formats.md.
+    assert_close(&predict(&model, &x), &[0.3591752209192506, 0.0909566392900662, 0.7330265126152757], 1e-15);
+
+    let mapper = BinMapper::load("tests/fixtures/bin-mapper-v1.ferro").unwrap();
+    assert_eq!((mapper.upper_bounds(), mapper.info().as_str()), (&[0.0, 2.0, f64::INFINITY][..], "[0.0:3.0]"));
+    let column = BinColumn::load("tests/fixtures/bin-column-v1.ferro").unwrap();
+    assert_eq!((column.bins(), column.bin_count()), (&[1, 1, 4][..], 5));
 }
 
 #[test]
@@ -83,8 +98,9 @@ fn a_newer_or_foreign_file_is_told_from_a_damaged_one() {
 fn saving_replaces_a_links_target_and_leaves_nothing_else() {
     let (folder, model) = (tempfile::tempdir().unwrap(), fixture_model());
     let (file, link) = (folder.path().join("file"), folder.path().join("link"));
-    std::fs::write(&file, "old").unwrap();
     std::os::unix::fs::symlink(&file, &link).unwrap();
+    model.save(&link).unwrap();
+    std::fs::write(&file, "old").unwrap();
     model.save(&link).unwrap();
     assert_fails(model.save(folder.path()), &["not a regular file"]);
     assert!(link.is_symlink() && std::fs::read(&file).unwrap() == model.to_bytes());

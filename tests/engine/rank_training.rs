@@ -112,6 +112,24 @@ fn a_position_without_clicks_in_a_round_keeps_its_correction() {
 }
 
 #[test]
+fn a_stray_row_before_the_first_position_does_not_stop_the_correction() {
+    let mut clicks = click_log(14, 500).0;
+    clicks.positions.iter_mut().flatten().skip(1).for_each(|position| *position += 1);
+    clicks.labels[0] = 0.0;
+    let model = clicks.train("objective=rank_ndcg debias=pairwise", 5);
+    let clicked = model.forest().position_bias.as_ref().unwrap().ratios().unwrap().clicked;
+    assert!(clicked[1] == 1.0 && clicked[10] < 0.7, "{clicked:?}");
+}
+
+#[test]
+fn a_diverging_bias_is_an_error_and_never_reaches_the_model() {
+    let params = "objective=rank_ndcg debias=additive debias_l2=1e9 learning_rate=100";
+    let mut booster = Booster::new(&click_log(15, 10).0.dataset(None, ""), &params.parse().unwrap()).unwrap();
+    assert_fails(booster.train(500), &["diverged"]);
+    assert!(Model::from_bytes(&booster.model().to_bytes()).is_ok());
+}
+
+#[test]
 fn the_model_is_the_same_for_any_threads_pages_level_or_order_of_queries() {
     let clicks = click_log(7, 2_500).0.with_weights(1.0);
     // Deals the rows out position by position, and the queries backwards.

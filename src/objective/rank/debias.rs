@@ -44,19 +44,25 @@ impl PositionBias {
         if let Self::Offsets(offsets) = self { Some(offsets) } else { None }
     }
 
-    /// The bias after a round that gave `sums`. `first` is the first position that the data has.
-    pub(super) fn updated(&self, sums: &[PositionSums], first: usize, weight_unit: f64, params: &Params) -> Self {
+    /// Whether every value is finite, and t+ and t- are as long as each other.
+    pub(crate) fn is_usable(&self) -> bool {
+        let finite = |values: &[f64]| values.iter().all(|value| value.is_finite());
+        match self {
+            Self::Ratios { clicked, unclicked } => {
+                clicked.len() == unclicked.len() && finite(clicked) && finite(unclicked)
+            }
+            Self::Offsets(offsets) => finite(offsets),
+        }
+    }
+
+    /// The bias after a round that gave `sums`.
+    pub(super) fn updated(&self, sums: &[PositionSums], weight_unit: f64, params: &Params) -> Self {
         let column = |which: usize| Vec::from_iter(sums.iter().map(|position| position.values[which].value()));
         let mut next = self.clone();
         match &mut next {
             Self::Ratios { clicked, unclicked } => {
                 for (which, ratios) in [clicked, unclicked].into_iter().enumerate() {
-                    let (costs, mut estimates) = (column(which), ratios.clone());
-                    reestimate(&mut estimates[first..], &costs[first..], params.debias_norm);
-                    // A ratio of 0 would never be corrected again, so a position without pairs keeps its last.
-                    for ((ratio, estimate), cost) in ratios.iter_mut().zip(estimates).zip(costs) {
-                        *ratio = if cost > 0.0 { estimate } else { *ratio };
-                    }
+                    reestimate_where_seen(ratios, column(which), params.debias_norm);
                 }
             }
             Self::Offsets(offsets) => {
@@ -102,9 +108,22 @@ pub fn update_ratios(ratios: &mut [f64], costs: &[f64], norm: f64) -> Result<()>
     Ok(())
 }
 
+/// A ratio of 0 would never be corrected again, so a position without cost keeps its last. The first position with
+/// cost keeps its own too, and anchors the others.
+fn reestimate_where_seen(ratios: &mut [f64], costs: Vec<f64>, norm: f64) {
+    let (seen, costs): (Vec<&mut f64>, Vec<f64>) =
+        ratios.iter_mut().zip(costs).filter(|&(_, cost)| cost >= NEGLIGIBLE).unzip();
+    let (anchor, mut relative) = (seen.first().map_or(1.0, |ratio| **ratio), vec![1.0; costs.len()]);
+    reestimate(&mut relative, &costs, norm);
+    seen.into_iter().zip(relative).for_each(|(ratio, relative)| *ratio = anchor * relative);
+}
+
 fn reestimate(ratios: &mut [f64], costs: &[f64], norm: f64) {
     if let Some(first) = costs.first().filter(|&&cost| cost >= NEGLIGIBLE) {
-        ratios.iter_mut().zip(costs).for_each(|(ratio, cost)| *ratio = libm::pow(cost / first, 1.0 / (1.0 + norm)));
+        ratios
+            .iter_mut()
+            .zip(costs)
+            .for_each(|(ratio, cost)| *ratio = libm::pow((cost / first).min(f64::MAX), 1.0 / (1.0 + norm)));
     }
 }
 

@@ -67,7 +67,10 @@ impl Lambdas {
                 let weighting = Weighting { slope, offset, flat_delta: self.ranking.flat_delta };
                 let truncation = settings.truncation(self.ranking.len());
                 match (params.rank_pairs, ratios.is_some(), self.ranking.score_range() <= WIDEST_FOR_RATIOS) {
-                    (PairMethod::Mean, ..) => self.sum_drawn_pairs(weighting, params.rank_partners, draws),
+                    (PairMethod::Mean, ..) => {
+                        self.sum_drawn_pairs(weighting, params.rank_partners, draws);
+                        0.0
+                    }
                     (PairMethod::TopK, false, true) => self.sum_top_pairs::<false, true>(weighting, truncation),
                     (PairMethod::TopK, true, true) => self.sum_top_pairs::<true, true>(weighting, truncation),
                     // Without ratios, debiasing changes nothing.
@@ -140,8 +143,7 @@ impl Lambdas {
         sum_lanes(pulls)
     }
 
-    fn sum_drawn_pairs(&mut self, weighting: Weighting, partners: usize, draws: Draws) -> f32 {
-        let mut pull = 0.0;
+    fn sum_drawn_pairs(&mut self, weighting: Weighting, partners: usize, draws: Draws) {
         draw_pairs(&self.ranking, partners, draws, |upper_rank, lower_rank| {
             let (upper, lower) = self.ranking.pair(upper_rank, lower_rank);
             let gap = upper.score - lower.score;
@@ -149,9 +151,7 @@ impl Lambdas {
             for (rank, terms) in [upper_rank, lower_rank].into_iter().zip(terms) {
                 self.totals[rank / LANES].add::<true>(rank % LANES, terms);
             }
-            pull += terms[0].gradient.abs();
         });
-        pull
     }
 }
 

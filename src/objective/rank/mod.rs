@@ -33,8 +33,6 @@ pub(super) struct RankLoss {
     settings: RankSettings,
     /// [`RankSettings::shares`], by place.
     shares: Vec<f32>,
-    /// The least position in the data, and how many from 0 are tracked.
-    first_position: usize,
     tracked_positions: usize,
 }
 
@@ -72,7 +70,7 @@ impl RankLoss {
             Data,
             "the positions start at {first_position}, but debias_positions={tracked_positions} tracks only those from 0"
         );
-        Ok(Self { rows, queries, settings, shares, first_position, tracked_positions })
+        Ok(Self { rows, queries, settings, shares, tracked_positions })
     }
 
     /// Writes every query's gradients by place, and returns each thread's sums by position.
@@ -176,8 +174,9 @@ impl Loss for RankLoss {
         let merge =
             |a: Vec<PositionSums>, b: Vec<PositionSums>| a.into_iter().zip(b).map(|(a, b)| a.merge(b)).collect();
         let sums = sums.into_iter().reduce(merge).unwrap_or_default();
-        Ok(round
-            .bias
-            .map(|bias| bias.updated(&sums, self.first_position, self.rows.weight_unit, &self.settings.params)))
+        let bias = round.bias.map(|bias| bias.updated(&sums, self.rows.weight_unit, &self.settings.params));
+        let usable = bias.as_ref().is_none_or(PositionBias::is_usable);
+        ensure!(usable, Data, "training diverged: the position bias is no longer finite; lower learning_rate");
+        Ok(bias)
     }
 }
