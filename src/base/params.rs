@@ -135,7 +135,7 @@ parameters! {
         /// a gradient of 0.
         category_smoothing: f64 = 10.0, 0.0..;
         /// Guards subset splits against noise: choosing s of k categories costs this times ln C(k, s) times the gain
-        /// that one split has by chance, and that is taken off the split's gain, down to 1/64 of it.
+        /// that one split has by chance, taken off the split's gain. One category alone always keeps 1/64 of it.
         category_penalty: f64 = 1.0, 0.0..=1e9;
         /// The most bins for a feature's values. Missing values have one more, of 256 in all, so 256 acts as 255.
         /// Fixed by the dataset.

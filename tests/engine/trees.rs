@@ -101,7 +101,7 @@ fn default_settings_split_interleaved_categories_in_one_step() {
 }
 
 #[test]
-fn the_penalty_prefers_a_real_threshold_to_a_lucky_subset_but_forbids_nothing() {
+fn the_penalty_prefers_a_real_threshold_to_a_lucky_subset_yet_can_separate_every_category() {
     let mut table = Table::random(8, 2_000, 3, 200);
     // Only column 2 says anything, and little.
     let noise = Table::random(9, 2_000, 1, 1).labels;

@@ -5,7 +5,7 @@ use crate::learn::histogram::Lanes;
 use crate::learn::quantize::Sums;
 use crate::{BinRule, BinSet};
 
-/// The cost of a choice takes at most this share of its gain: it puts a split last in line, but never forbids it.
+/// Setting one category apart costs at most this share of its gain, so any two can always be separated in the end.
 const MOST_COST: f64 = 63.0 / 64.0;
 
 #[derive(Clone, Copy)]
@@ -36,7 +36,8 @@ pub(super) fn best_subset(search: &Search, column: usize, running: Lanes<&[i64]>
     let (mut bar, mut best) = (search.bar, None);
     let mut try_set = |set: std::ops::Range<usize>, left: Sums, cost: f64| {
         let children = criteria.score(left) + criteria.score(total - left);
-        let score = children - cost.min((children - parent).max(0.0) * MOST_COST);
+        let most_cost = if set.len() == 1 { (children - parent).max(0.0) * MOST_COST } else { f64::INFINITY };
+        let score = children - cost.min(most_cost);
         if score > bar && criteria.allows_leaf(left) && criteria.allows_leaf(total - left) {
             (bar, best) = (score, Some((set, left)));
         }
