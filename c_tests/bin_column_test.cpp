@@ -46,6 +46,13 @@ TEST(BinColumn, HoldsAllOf256BinsInAByteARow) {
   EXPECT_EQ(column.memory_bytes(), 256u);
 }
 
+TEST(BinColumn, TakesTwoBytesARowForMoreBins) {
+  const Sizes bins{0, 256, 65535};
+  const BinColumn column = column_of(bins, 65536);
+  EXPECT_EQ(bins_of(column), bins);
+  EXPECT_EQ(column.memory_bytes(), 6u);
+}
+
 TEST(BinColumn, SeveralThreadsPushNeighbouringRows) {
   constexpr size_t kThreads = 4;
   const Sizes bins = random_bins(50000, 13);
@@ -133,7 +140,7 @@ TEST(BinColumn, ARulesKindAloneSaysWhichOfItsFieldsCount) {
 }
 
 TEST(BinColumn, ABuilderRefusesWhatIsOutOfRangeAndStaysAsItWas) {
-  EXPECT_REFUSED(ARGUMENT, "257 bins", BinColumnBuilder(3, 257, 0));
+  EXPECT_REFUSED(ARGUMENT, "65537 bins", BinColumnBuilder(3, 65537, 0));
   EXPECT_REFUSED(ARGUMENT, "default", BinColumnBuilder(3, 4, 4));
   EXPECT_REFUSED(ARGUMENT, "rows", BinColumnBuilder(SIZE_MAX, 4, 0));
   const BinColumnBuilder builder(3, 4, 1);

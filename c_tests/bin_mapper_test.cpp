@@ -194,7 +194,7 @@ TEST(BinMapper, RefusesDamagedBytes) {
 
 TEST(BinMapper, RefusesBadSamplesAndSettings) {
   EXPECT_REFUSED(ARGUMENT, "max_bins is 1", numeric({1, 2}, 1));
-  EXPECT_REFUSED(ARGUMENT, "max_bins is 257", numeric({1, 2}, 257));
+  EXPECT_REFUSED(ARGUMENT, "max_bins is 65537", numeric({1, 2}, 65537));
   EXPECT_REFUSED(ARGUMENT, "3 values exceed the sample's 2 rows", BinMapper::fit({1, 2, 3}, 2));
   EXPECT_REFUSED(ARGUMENT, "`kind` is 7", BinMapper::fit({1}, 2, {static_cast<BinKind>(7)}));
   EXPECT_REFUSED(DATA, "element 1 of the sample is 2.5", categorical({1, 2.5}));

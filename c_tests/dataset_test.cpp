@@ -92,7 +92,7 @@ TEST(Dataset, RefusesMatricesThatItCannotBin) {
   EXPECT_REFUSED(DATA, "no columns", Dataset(Matrix::dense_view(table.x.data(), 2, 0)));
   EXPECT_REFUSED(DATA, "3.5", table.dataset("categorical=1"));
   EXPECT_REFUSED(PARAMETER, "names column 2", table.dataset("categorical=2"));
-  EXPECT_REFUSED(PARAMETER, "max_bins=257", table.dataset("max_bins=257"));
+  EXPECT_REFUSED(PARAMETER, "max_bins=65537", table.dataset("max_bins=65537"));
   EXPECT_REFUSED(ARGUMENT, "3 columns, but the reference has 2", random_table(5, 3, 1).binned_like(table.dataset()));
 }
 

@@ -27,5 +27,7 @@ endfunction()
 
 add_example(flight_delays "${FLIGHTS_CSV}" flights.ferro)
 add_example(serve_from_threads)
+add_example(swap_models)
 add_example(building_blocks)
 add_example(rank_clicks)
+add_example(sensor_grid)

@@ -23,7 +23,9 @@ mod base;
 
 mod simd;
 
-mod matrix;
+pub mod matrix;
+
+pub mod collective;
 
 mod binning;
 
@@ -35,15 +37,24 @@ mod metric;
 
 mod model;
 
+mod explain;
+
 mod predict;
 
 mod learn;
 
 mod boost;
 
+mod frame;
+
+pub mod graph;
+
 pub mod io;
 
 mod capi;
+
+#[doc(hidden)]
+pub mod internals;
 
 #[cfg(test)]
 mod testing;
@@ -54,15 +65,15 @@ pub use crate::base::error::{Error, Result};
 pub use crate::base::limits;
 pub use crate::base::metric_name::{Metric, RankMetric};
 pub use crate::base::param_syntax::ParamInfo;
-pub use crate::base::params::{
-    Debias, Device, EmptyQueries, Gain, Growth, Objective, PairMethod, Params, PredictParams, Simd,
-};
-pub use crate::binning::{BinColumn, BinColumnBuilder, BinKind, BinMapper, BinRule, BinSet, BinSettings};
-pub use crate::boost::{Booster, Evaluation};
-pub use crate::dataset::{Dataset, Page};
+pub use crate::base::params::*;
+pub use crate::binning::*;
+pub use crate::boost::*;
+pub use crate::dataset::*;
 pub use crate::learn::{BinSums, Histogram, NodeSplit, RowPartitioner, run_offsets};
 pub use crate::matrix::{Element, Index, Matrix};
-pub use crate::model::{Forest, Link, Node, Rule, Split, Tree};
+pub use crate::model::formats::Format;
+pub use crate::model::{Cover, Forest, Formula, Leaves, Link, Node, Origin, Reading, Rule, Split, Tree};
+pub use crate::model::{DumpStyle, Importance, Summary};
 pub use crate::objective::GradientPair;
 pub use crate::objective::rank::{PositionBias, QueryGradients, RankedQuery, Ratios, map_prefix_sums, update_ratios};
 pub use crate::predict::Model;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use ferroboost::io::{CsvFile, CsvOptions, DecimalMark, MAX_COLUMNS, MAX_ROW_BYTES, Roles, Table};
+use ferroboost::io::{CsvFile, CsvOptions, DateOrder, DecimalMark, MAX_COLUMNS, MAX_ROW_BYTES, Roles, Table};
 use ferroboost::{Booster, Dataset, Forest, Objective, Params, Result};
 
 const NAN: f64 = f64::NAN;
@@ -140,14 +140,69 @@ fn a_doubtful_decimal_mark_needs_the_option() {
 }
 
 #[test]
-fn dates_are_day_numbers_or_refused() {
-    let days = ["2024-01-31", "2024/01/31", "31 Jan 2024", "January 31, 2024"];
-    assert_values(&read(column(&days)).unwrap(), &[45322.0; 4]);
-    assert_values(&read(column(&["2024-01-31 12:00", "2024-01-31T14:00:00+02:00"])).unwrap(), &[45322.5; 2]);
-    for unclear in ["01/02/2024", "31.01.2024", "1/2/24", "2024-02-30"] {
-        assert_refused(read(column(&[unclear])), &["line 2, column 1", unclear, "2024-01-31"]);
+fn dates_are_day_numbers_in_any_spelling() {
+    let days = [
+        "2024-01-31",
+        "2024/1/31",
+        "2024.01.31",
+        "31 Jan 2024",
+        "31-JAN-2024",
+        "January 31, 2024",
+        "Wednesday, 31st January 2024",
+        "31/01/2024",
+        "31.1.2024",
+    ];
+    assert_values(&read(column(&days)).unwrap(), &[45322.0; 9]);
+    let noons = [
+        "2024-01-31 12:00",
+        "2024-01-31T14:00:00+02:00",
+        "2024-01-31T12:00:00.000Z",
+        "2024-01-31 07:00:00 -0500",
+        "1/31/2024 12:00 PM",
+        "Jan 31, 2024, 1:00 pm +01:00",
+        "Wed, 31 Jan 2024 12:00:00 GMT",
+    ];
+    assert_values(&read(column(&noons)).unwrap(), &[45322.5; 7]);
+    assert_values(&read(column(&["1/31/2024 12:00 AM", "1/31/2024 6:00"])).unwrap(), &[45322.0, 45322.25]);
+    for invalid in ["2024-02-30", "31/31/2024", "2024-01-31 25:00", "2024-01-31 13:00 PM", "2024-01-31 12:00 EST"] {
+        assert_refused(read(column(&["1/13/2024", invalid])), &["line 3, column 1", invalid, "2024-01-31"]);
     }
     assert_refused(read(column(&["3", "2024-01-31"])), &["line 3", "began with numbers"]);
+    assert_refused(read(column(&["2024-01-31", "3"])), &["line 3", "began with dates"]);
+    assert_eq!(read(column(&["Market 5 2024", "Sunset 1 2 33"])).unwrap().category_names()[&0].len(), 2);
+}
+
+#[test]
+fn the_order_of_day_and_month_is_shown_by_the_file_or_given() {
+    assert_values(&read(column(&["01/02/2024", "13/02/2024"])).unwrap(), &[45323.0, 45335.0]);
+    assert_values(&read(column(&["01/02/2024", "01/13/2024"])).unwrap(), &[45293.0, 45304.0]);
+    assert_refused(read(column(&["13/01/2024", "14/01/2024", "01/15/2024"])), &["line 4", "another order"]);
+    for unclear in ["01/02/2024", "01.02.2024", "1/2/24", "01.02.24"] {
+        assert_refused(read(column(&[unclear])), &["line 2, column 1", unclear, "--dates day-first"]);
+        for (order, day) in [(DateOrder::DayFirst, 45323.0), (DateOrder::MonthFirst, 45293.0)] {
+            assert_values(&read_with(column(&[unclear]), |options, _| options.dates = Some(order)).unwrap(), &[day]);
+        }
+    }
+    let day_first = |fields| read_with(column(fields), |options, _| options.dates = Some(DateOrder::DayFirst));
+    assert_values(&day_first(&["1-Jan-50", "31-Dec-49"]).unwrap(), &[18264.0, 54788.0]);
+    assert_refused(day_first(&["1/31/2024"]), &["not in the order that --dates gives"]);
+}
+
+#[test]
+fn several_labels_are_read_row_by_row() {
+    let labels = |text: &str, names: &str| read_with(text, |_, roles| roles.label = Some(names.into()));
+    let table = labels("a,x,b\n1,2,3\n4,5,6\n", "b,a").unwrap();
+    assert_values(&table, &[2.0, 5.0]);
+    assert_eq!(table.labels().unwrap().values, [3.0, 1.0, 6.0, 4.0]);
+    assert_eq!(table.part(1..2).labels().unwrap().values, [6.0, 4.0]);
+    let table = labels("a,x,b\nyes,2,no\nno,5,no\n", "a,b").unwrap();
+    assert_eq!(
+        (&*table.labels().unwrap().values, table.natural_objective()),
+        (&[1.0, 0.0, 0.0, 0.0][..], Objective::Logistic)
+    );
+    assert_eq!(labels("x,\"a,b\"\n1,2\n", "a,b").unwrap().labels().unwrap().names, ["a,b"]);
+    assert_refused(labels("a,x,b\n1,2,no\n", "a,b"), &["line 2, column 3", "not a number"]);
+    assert_refused(labels("a,x,b\n1,2,3\n", "a,c"), &["no column \"c\""]);
 }
 
 #[test]
@@ -160,6 +215,7 @@ fn faults_name_their_place() {
     assert_refused(read("a,label\n1,0\n2,inf\n"), &["line 3, column 2", "not finite"]);
     assert_refused(read(b"label,a\n1,x\n0,Z\xfcrich\n"), &["line 3, column 2", "UTF-8"]);
     assert_refused(read("label,a\n1,x\n0,\"y\n1,z\n"), &["line 3, column 2", "never closed"]);
+    assert_refused(read("label,a\n1,\"x\n0,\"y\n1,z\n"), &["line 2, column 2", "never closed"]);
     assert_refused(read(format!("{CLEAN}Total,-18.75,2\n")), &["line 5", "totals"]);
     assert_refused(read("a,b;label\n1,5;0\n"), &["line 1", "--separator"]);
     assert_refused(read("a,label\n"), &["data.csv", "no rows"]);
@@ -207,8 +263,24 @@ fn a_text_label_has_two_classes() {
     let table = read_with("x,label\n1,fraud\n2,ok\n", |_, roles| roles.positive = Some("Fraud".into())).unwrap();
     assert_eq!(table.labels().unwrap().values, [1.0, 0.0]);
     assert_eq!(open("x,label\n1,ok\n").validation_table(&table).unwrap().labels().unwrap().values, [0.0]);
-    assert_refused(open("x,label\n1,maybe\n").validation_table(&table), &["line 2, column 2", "third label"]);
+    assert_refused(
+        open("x,label\n1,maybe\n").validation_table(&table),
+        &["line 2, column 2", "not one of the training file's labels"],
+    );
     assert_refused(read("x,label\n1,Y\n2,Y\n"), &["every label"]);
+}
+
+#[test]
+fn more_words_are_classes_in_byte_order() {
+    let text = "x,label\n1,Oak\n2,ash\n3,elm\n4,oak\n";
+    let table = read(text).unwrap();
+    assert_eq!(table.labels().unwrap().values, [2.0, 0.0, 1.0, 2.0]);
+    assert_eq!(table.classes().unwrap().names, ["ash", "elm", "Oak"]);
+    assert_eq!(table.natural_objective(), Objective::Softmax);
+    assert_eq!(open("x,label\n1,OAK\n").validation_table(&table).unwrap().labels().unwrap().values, [2.0]);
+    assert_refused(read_with(text, |_, roles| roles.positive = Some("oak".into())), &["--positive", "one of two"]);
+    let names = String::from_iter((0..=ferroboost::io::MAX_TEXT_CLASSES).map(|row| format!("1,name{row}\n")));
+    assert_refused(read(format!("x,label\n{names}")), &["line 4098", "4096 values"]);
 }
 
 #[test]
@@ -230,6 +302,71 @@ fn a_model_without_names_takes_the_columns_in_order() {
     let forest = forest_of(&dataset, &Params::default());
     assert_values(&open("p,q\n1,2\n").scoring_table(&forest).unwrap(), &[1.0, 2.0]);
     assert_refused(open("p,q,r\n1,2,3\n").scoring_table(&forest), &["3 columns", "2 unnamed"]);
+}
+
+/// A model of two features, of which the first has `categories`, if any.
+fn model_of(names: &[&str], categories: &[&str]) -> Forest {
+    let mut params = Params::default();
+    let mut forest = forest_of(&read("a,b,label\n1,2,3\n").unwrap().dataset(&mut params).unwrap(), &params);
+    forest.feature_names = names.iter().map(|&name| name.into()).collect();
+    if !categories.is_empty() {
+        forest.category_names.insert(0, categories.iter().map(|&name| name.into()).collect());
+    }
+    forest
+}
+
+fn score_with(text: &str, forest: &Forest, adjust: impl FnOnce(&mut CsvOptions)) -> Result<Table> {
+    let mut options = CsvOptions::default();
+    adjust(&mut options);
+    open_with(text, &options)?.scoring_table(forest)
+}
+
+#[test]
+fn a_models_categories_come_before_the_words_for_missing() {
+    let (forest, text) = (model_of(&["c", "x"], &["None", "NA", "b "]), "c,x\nNA,NA\nNone,1\nb ,2\nnull,3\n,4\n");
+    assert_values(&open(text).scoring_table(&forest).unwrap(), &[1.0, NAN, 0.0, 1.0, 2.0, 2.0, NAN, 3.0, NAN, 4.0]);
+    let table = score_with("c,x\nNA,1\n", &forest, |options| options.missing = vec!["na".into()]);
+    assert_values(&table.unwrap(), &[NAN, 1.0]);
+}
+
+#[test]
+fn a_field_that_fits_two_categories_is_refused() {
+    let forest = model_of(&["c", "x"], &[" a", "a", "True", "true", "7"]);
+    let table = open("c,x\ntrue,0\nTrue,0\n7.0,0\n").scoring_table(&forest).unwrap();
+    assert_values(&table, &[3.0, 0.0, 2.0, 0.0, 4.0, 0.0]);
+    assert_refused(open("c,x\n7,0\na,0\n").scoring_table(&forest), &["line 3, column 1", "\" a\" or \"a\""]);
+    assert_refused(open("c,x\nTRUE,0\n").scoring_table(&forest), &["\"True\" or \"true\""]);
+}
+
+#[test]
+fn a_first_row_is_never_taken_for_the_header_unasked() {
+    let unnamed = model_of(&[], &[]);
+    for first in ["1.5,2", "1,2", "3,3", ",2", "NA,True", "2024-01-31,"] {
+        let text = format!("{first}\n5,6\n");
+        assert_refused(score_with(&text, &unnamed, |_| {}), &["data.csv", "--no-header"]);
+    }
+    assert_refused(open("red,NaN\n").scoring_table(&model_of(&[], &["red"])), &["\"red\"", "--no-header"]);
+    for text in ["0,1\n5,6\n", ",0,1\n0,5,6\n"] {
+        assert_values(&open(text).scoring_table(&unnamed).unwrap(), &[5.0, 6.0]);
+    }
+    assert_values(&score_with("1,2\n5,6\n", &unnamed, |it| it.header_line = Some(1)).unwrap(), &[5.0, 6.0]);
+    for forest in [unnamed, model_of(&["a", "b"], &[])] {
+        let table = score_with("\u{feff},3\n5,5\n", &forest, |options| options.no_header = true);
+        assert_values(&table.unwrap(), &[NAN, 3.0, 5.0, 5.0]);
+        assert_refused(score_with("1,2,3\n", &forest, |options| options.no_header = true), &["3 columns"]);
+    }
+    let both = read_with(CLEAN, |options, _| (options.no_header, options.header_line) = (true, Some(1)));
+    assert_refused(both, &["--no-header and --header-line"]);
+}
+
+#[test]
+fn columns_are_found_under_lightgbms_names_and_truths_are_numbers() {
+    let forest = model_of(&["unit_price", "is_new"], &[]);
+    let table = open("is new,Unit Price\nTrue,2\nFALSE,3\n").scoring_table(&forest).unwrap();
+    assert_values(&table, &[2.0, 1.0, 3.0, 0.0]);
+    assert_values(&open("is new,is_new,unit_price\n1,2,3\n").scoring_table(&forest).unwrap(), &[3.0, 2.0]);
+    assert_refused(open("is new,is:new,unit_price\n1,2,3\n").scoring_table(&forest), &["no column \"is_new\""]);
+    assert_refused(open("a b,c\n1,2\n").scoring_table(&model_of(&["a b", "a_b"], &[])), &["fits both"]);
 }
 
 #[test]
@@ -303,4 +440,33 @@ fn a_holdout_takes_whole_queries_in_any_order_of_rows() {
     assert_eq!(Vec::from_iter(ids.chunk_by(|a, b| a == b).map(<[u64]>::len)), [3; 5]);
     assert_eq!(held(|row| 19 - row % 20), ids);
     assert_refused(ranked(&["1,0", "1,1"]).unwrap().hold_out(0.5, 0), &["1 queries", "none to train on"]);
+}
+
+#[test]
+fn a_class_keeps_its_commonest_spelling() {
+    let table = read("x,label\n1,YES\n2,No\n3,Yes\n4,Yes\n").unwrap();
+    assert_eq!(table.classes().unwrap().names, ["No", "Yes"]);
+    assert_eq!(table.merged_labels().unwrap(), &["Yes", "YES"]);
+
+    let literal = |text| read_with(text, |_, roles| roles.text = vec!["label".into()]);
+    let table = literal("x,label\n1,b\n2,NA\n3,B\n4,a\n").unwrap();
+    assert_eq!(table.classes().unwrap().names, ["a", "B", "b", "NA"]);
+    let valid = open("x,label\n1,NA\n2,b\n3,B\n4,A\n").validation_table(&table).unwrap();
+    assert_eq!(valid.labels().unwrap().values, [3.0, 2.0, 1.0, 0.0]);
+    assert_refused(literal("x,label\n1,a\n2,\n"), &["line 3, column 2", "label is missing"]);
+}
+
+#[test]
+fn a_file_without_a_header_may_end_its_lines_in_separators() {
+    let read = |text| read_with(text, |options, roles| (options.no_header, roles.label) = (true, Some("0".into())));
+    for text in ["1,5,\n0,6,7\n", "1,5,,,\n0,6,7,,\n", "sep=;\r\n1;5;;\r\n0;6;7;\r\n"] {
+        assert_values(&read(text).unwrap(), &[5.0, NAN, 6.0, 7.0]);
+    }
+}
+
+#[test]
+fn a_misread_header_names_the_flag_that_settles_it() {
+    assert_refused(read("x label\n1 0\n"), &["give --separator"]);
+    assert_refused(read("# made, by us\nx,label\n1,0\n"), &["give --header-line"]);
+    assert_refused(read("1.5,0\n2.5,1\n"), &["give --no-header"]);
 }

@@ -32,6 +32,13 @@ static void *score_without_allocating(void *model) {
   (void)API(ferro_version);
   const size_t before = allocations;
   for (int call = 0; call < 100; ++call) require_step_scores(model);
+  // So many rows take the other engine.
+  enum { MANY = 600 };
+  float rows[MANY][COLS] = {{0}};
+  double scores[MANY];
+  rows[MANY - 1][0] = 50;
+  REQUIRE(API(ferro_model_predict_rows)(model, &rows[0][0], MANY, COLS, scores, MANY) == FERRO_OK);
+  REQUIRE(scores[0] < 1 && scores[MANY - 1] > 9);
   REQUIRE(allocations == before);
   return NULL;
 }

@@ -106,7 +106,8 @@ fn the_cpp_header_stands_alone_without_warnings_or_streams() {
 
 #[test]
 fn the_cpp_header_wraps_every_function() {
-    let header = std::fs::read_to_string(source("../include/ferroboost.hpp")).unwrap();
+    let parts = std::fs::read_dir(source("../include/ferroboost")).unwrap();
+    let header = String::from_iter(parts.map(|part| std::fs::read_to_string(part.unwrap().path()).unwrap()));
     let words = BTreeSet::from_iter(header.split(|letter: char| !letter.is_alphanumeric() && letter != '_'));
     let unwrapped = Vec::from_iter(declared_functions().into_iter().filter(|name| !words.contains(name.as_str())));
     assert!(unwrapped.is_empty(), "{unwrapped:?}");

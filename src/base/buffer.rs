@@ -7,7 +7,7 @@ use memmap2::MmapMut;
 
 use crate::{Error, Result};
 
-const HUGE_PAGE: usize = 2 << 20;
+pub(crate) const HUGE_PAGE: usize = 2 << 20;
 
 /// A fixed-length array. A large one has its own mapping, on huge pages, because training reads it at random.
 #[derive(Debug)]
@@ -59,17 +59,59 @@ impl<T: Pod> DerefMut for Buffer<T> {
 }
 
 /// An empty vector with room for `capacity` elements.
-pub(crate) fn try_with_capacity<T>(capacity: usize) -> Result<Vec<T>> {
+pub fn try_with_capacity<T>(capacity: usize) -> Result<Vec<T>> {
     let mut values = Vec::new();
     values.try_reserve_exact(capacity).map_err(|_| out_of_memory::<T>(capacity))?;
     Ok(values)
 }
 
+/// Zeros whose pages are not touched until they are written, which threads can share.
+pub fn try_zeroed<T: Pod>(len: usize) -> Result<Vec<T>> {
+    bytemuck::try_zeroed_vec(len).map_err(|()| out_of_memory::<T>(len))
+}
+
 /// `collect`, for a length that is not ours to choose.
-pub(crate) fn try_collect<T>(items: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>> {
+pub fn try_collect<T>(items: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>> {
     let mut values = try_with_capacity(items.len())?;
     values.extend(items);
     Ok(values)
+}
+
+/// `push`, for a length that is not ours to choose.
+#[inline]
+pub fn try_push<T>(values: &mut Vec<T>, value: T) -> Result<()> {
+    values.try_reserve(1).map_err(|_| out_of_memory::<T>(2 * values.len()))?;
+    values.push(value);
+    Ok(())
+}
+
+/// `reserve`, for a length that is not ours to choose.
+#[inline]
+pub fn try_reserve<T>(values: &mut Vec<T>, more: usize) -> Result<()> {
+    values.try_reserve(more).map_err(|_| out_of_memory::<T>(values.len().saturating_add(more)))
+}
+
+/// Like [`try_reserve`], for a vector that may grow to a whole file's size: small pages would cost a fault each.
+pub(crate) fn try_reserve_huge<T>(values: &mut Vec<T>, more: usize) -> Result<()> {
+    let capacity = values.capacity();
+    try_reserve(values, more)?;
+    if values.capacity() != capacity {
+        prefer_huge_pages(values.as_ptr().cast(), values.capacity() * size_of::<T>());
+    }
+    Ok(())
+}
+
+/// Covers every page that the bytes touch, as a mapping that the advice cut in two could no longer be moved to grow.
+#[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
+fn prefer_huge_pages(start: *const u8, len: usize) {
+    // From this size on, the C allocator gives each block a mapping of its own.
+    #[cfg(target_os = "linux")]
+    if len >= 16 * HUGE_PAGE {
+        // Where pages are larger, the kernel declines the hint.
+        let before = start.addr() % 4096;
+        // SAFETY: the advice is a hint that changes neither the memory nor the right to use it.
+        unsafe { libc::madvise(start.wrapping_sub(before).cast_mut().cast(), before + len, libc::MADV_HUGEPAGE) };
+    }
 }
 
 fn out_of_memory<T>(len: usize) -> Error {

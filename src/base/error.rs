@@ -37,6 +37,30 @@ pub enum Error {
     /// The system refused memory or threads.
     #[error("{0}")]
     Resources(String),
+    /// The operation is not defined for operands of these kinds.
+    #[error("{0}")]
+    Type(String),
+    /// Sizes or nesting don't fit together.
+    #[error("{0}")]
+    Shape(String),
+    /// A sparse matrix stores other positions than the operation needs.
+    #[error("{0}")]
+    Pattern(String),
+    /// A number in a matrix or a graph is outside what the operation allows.
+    #[error("{0}")]
+    Value(String),
+    /// The modules of a graph are not joined in a way that can run.
+    #[error("{0}")]
+    Graph(String),
+    /// The call needs another to come first.
+    #[error("{0}")]
+    State(String),
+    /// A module's callback reported a failure.
+    #[error("{0}")]
+    Callback(String),
+    /// Another worker can't be reached, has gone, or is not making the same call.
+    #[error("{0}")]
+    Network(String),
     /// The caller's buffer can't hold the result.
     #[error("the output buffer holds {capacity} elements, but {needed} are needed")]
     BufferTooSmall {
@@ -57,13 +81,16 @@ pub enum Error {
 
 impl Error {
     /// For `map_err`: attaches `path` to the system's error.
-    pub(crate) fn io(path: &Path) -> impl Fn(std::io::Error) -> Self {
+    #[doc(hidden)]
+    pub fn io(path: &Path) -> impl Fn(std::io::Error) -> Self {
         move |cause| Self::Io { path: path.to_owned(), cause }
     }
 }
 
 /// Returns the given kind of [`Error`], with a formatted message, unless the condition holds.
-macro_rules! ensure {
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __ensure {
     ($condition:expr, $kind:ident, $($message:tt)+) => {{
         let holds: bool = $condition;
         if !holds {
@@ -71,7 +98,7 @@ macro_rules! ensure {
         }
     }};
 }
-pub(crate) use ensure;
+pub use __ensure as ensure;
 
 /// The first `needed` elements of a caller's buffer.
 pub(crate) fn room_for<T>(needed: usize, out: &mut [T]) -> Result<&mut [T]> {

@@ -1,16 +1,37 @@
 //! A sum of floats without rounding, so that no order or grouping of its terms can change it.
 
+use serde::{Deserialize, Serialize};
+
 const DIGIT_BITS: usize = 32;
 /// Every exponent of an `f64`, and the carries out of the largest.
 const DIGITS: usize = 2048 / DIGIT_BITS + 4;
 
 /// A fixed-point number wide enough for any `f64`. Exact for up to 2^42 terms.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(from = "UsedDigits", into = "UsedDigits")]
 pub(crate) struct ExactSum {
     /// Digit `i` counts multiples of 2^(32 i - 1075). Carries wait until the value is read.
     digits: [i128; DIGITS],
     /// Infinities and NaN, whose sum is the same in any order.
     non_finite: f64,
+}
+
+/// The form in which a sum is sent to another worker.
+#[derive(Serialize, Deserialize)]
+struct UsedDigits(Vec<(u8, i128)>, f64);
+
+impl From<ExactSum> for UsedDigits {
+    fn from(sum: ExactSum) -> Self {
+        Self((0..).zip(sum.digits).filter(|&(_, digit)| digit != 0).collect(), sum.non_finite)
+    }
+}
+
+impl From<UsedDigits> for ExactSum {
+    fn from(UsedDigits(used, non_finite): UsedDigits) -> Self {
+        let mut digits = [0; DIGITS];
+        used.into_iter().for_each(|(at, digit)| digits[usize::from(at) % DIGITS] = digit);
+        Self { digits, non_finite }
+    }
 }
 
 impl Default for ExactSum {
@@ -40,10 +61,14 @@ impl ExactSum {
         self
     }
 
-    /// The quotient of two sums that were made in parts; `None` if the divisor is 0.
-    pub fn ratio_of_parts(parts: Vec<(Self, Self)>) -> Option<f64> {
-        let (dividend, divisor) = parts.into_iter().reduce(|a, b| (a.0.merge(b.0), a.1.merge(b.1)))?;
-        Some(divisor.value()).filter(|&divisor| divisor != 0.0).map(|divisor| dividend.value() / divisor)
+    /// The totals of several sums that were made in parts.
+    pub fn of_parts<const N: usize>(parts: impl IntoIterator<Item = [Self; N]>) -> [Self; N] {
+        parts.into_iter().reduce(Self::merge_each).unwrap_or_else(|| std::array::from_fn(|_| Self::default()))
+    }
+
+    pub fn merge_each<const N: usize>(sums: [Self; N], others: [Self; N]) -> [Self; N] {
+        let mut others = others.into_iter();
+        sums.map(|sum| others.next().into_iter().fold(sum, Self::merge))
     }
 
     /// The sum, within an ulp.

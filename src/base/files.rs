@@ -5,12 +5,26 @@ use std::path::Path;
 
 use crate::{Error, Result};
 
+/// As many as Linux follows.
+const MAX_LINKS: usize = 40;
+
 /// Replaces `path` in one step: a reader, or a crash, sees the old file or the whole new one.
-pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
-    write_beside_and_rename(path, bytes).map_err(Error::io(path))
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
+    stream_atomically(path, |file| file.write_all(bytes))
 }
 
-fn write_beside_and_rename(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
+/// Replaces `path` in one step with what `write` gives piece by piece. If that fails, the old file stays whole.
+pub fn stream_atomically(path: &Path, write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>) -> Result<()> {
+    write_beside_and_rename(path, write).map_err(Error::io(path))
+}
+
+fn write_beside_and_rename(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>,
+) -> std::io::Result<()> {
+    if is_open_stream(path) {
+        return Err(std::io::Error::other("an open stream, not a regular file"));
+    }
     // Renaming over a link would replace the link, not the file that it names.
     let not_yet_there =
         |_| std::path::absolute(path.read_link().map_or(path.into(), |target| path.with_file_name(target)));
@@ -25,8 +39,17 @@ fn write_beside_and_rename(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
     if let Some(metadata) = existing {
         file.as_file().set_permissions(metadata.permissions())?;
     }
-    file.write_all(bytes)?;
+    write(&mut file)?;
     file.as_file().sync_all()?;
     file.persist(target)?;
     Ok(())
+}
+
+/// `/dev/stdout` and its like lead to whatever file the shell opened, perhaps to append to.
+fn is_open_stream(path: &Path) -> bool {
+    let links = std::iter::successors(Some(path.to_owned()), |link| Some(link.with_file_name(link.read_link().ok()?)));
+    links
+        .take(MAX_LINKS)
+        .filter_map(|link| link.parent()?.canonicalize().ok())
+        .any(|folder| folder.starts_with("/proc"))
 }

@@ -1,6 +1,7 @@
 //! What every other folder needs: errors, parameters, random draws, exact sums, memory, files and threads.
 
 pub(crate) mod buffer;
+pub(crate) mod cache;
 pub(crate) mod envelope;
 pub(crate) mod error;
 pub(crate) mod exact_sum;
@@ -10,4 +11,5 @@ pub(crate) mod metric_name;
 pub(crate) mod param_syntax;
 pub(crate) mod params;
 pub(crate) mod random;
+pub(crate) mod team;
 pub(crate) mod workers;

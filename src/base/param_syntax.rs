@@ -24,9 +24,9 @@ pub(crate) trait Value: Sized {
     fn describe(range: &str) -> String;
     fn parse(text: &str) -> Option<Self>;
     fn spell(&self) -> String;
-    /// The number that a range applies to.
-    fn number(&self) -> Option<f64> {
-        None
+    /// Whether `allows` holds for each number in it that a range applies to.
+    fn is_within(&self, _allows: &dyn Fn(f64) -> bool) -> bool {
+        true
     }
 }
 
@@ -42,13 +42,13 @@ macro_rules! number_values {
             fn spell(&self) -> String {
                 self.to_string()
             }
-            fn number(&self) -> Option<f64> {
-                Some(*self as f64)
+            fn is_within(&self, allows: &dyn Fn(f64) -> bool) -> bool {
+                allows(*self as f64)
             }
         }
     )*};
 }
-number_values!(f64: "a number", usize: "a whole number", u64: "a whole number");
+number_values!(f64: "a number", usize: "a whole number", u64: "a whole number", i64: "a whole number");
 
 impl Value for bool {
     fn describe(_: &str) -> String {
@@ -62,6 +62,25 @@ impl Value for bool {
     }
 }
 
+/// Spelled in double quotes if it has spaces or quotes, with each quote doubled.
+impl Value for String {
+    fn describe(_: &str) -> String {
+        "text, in double quotes if it has spaces".into()
+    }
+    fn parse(text: &str) -> Option<Self> {
+        match text.strip_prefix('"') {
+            Some(rest) => rest.strip_suffix('"').map(|inner| inner.replace("\"\"", "\"")),
+            None => Some(text.into()),
+        }
+    }
+    fn spell(&self) -> String {
+        match self.contains(|letter: char| letter == '"' || letter.is_whitespace()) {
+            true => format!("\"{}\"", self.replace('"', "\"\"")),
+            false => self.clone(),
+        }
+    }
+}
+
 impl<T: Value> Value for Option<T> {
     fn describe(range: &str) -> String {
         format!("{}, or auto", T::describe(range))
@@ -72,8 +91,8 @@ impl<T: Value> Value for Option<T> {
     fn spell(&self) -> String {
         self.as_ref().map_or("auto".into(), T::spell)
     }
-    fn number(&self) -> Option<f64> {
-        self.as_ref()?.number()
+    fn is_within(&self, allows: &dyn Fn(f64) -> bool) -> bool {
+        self.iter().all(|value| value.is_within(allows))
     }
 }
 
@@ -86,6 +105,9 @@ impl<T: Value> Value for Vec<T> {
     }
     fn spell(&self) -> String {
         self.iter().map(T::spell).collect::<Vec<_>>().join(",")
+    }
+    fn is_within(&self, allows: &dyn Fn(f64) -> bool) -> bool {
+        self.iter().all(|value| value.is_within(allows))
     }
 }
 
@@ -104,12 +126,8 @@ fn rejection<T: Value>(key: &str, text: &str, range: &impl RangeBounds<f64>) -> 
 }
 
 pub(crate) fn check<T: Value>(key: &str, value: &T, range: &impl RangeBounds<f64>) -> Result<()> {
-    match value.number() {
-        Some(number) if !(number.is_finite() && range.contains(&number)) => {
-            Err(rejection::<T>(key, &value.spell(), range))
-        }
-        _ => Ok(()),
-    }
+    let is_within = value.is_within(&|number| number.is_finite() && range.contains(&number));
+    if is_within { Ok(()) } else { Err(rejection::<T>(key, &value.spell(), range)) }
 }
 
 pub(crate) fn parse<T: Value>(key: &str, text: &str, range: &impl RangeBounds<f64>) -> Result<T> {
@@ -126,8 +144,12 @@ pub(crate) fn unknown_key(key: &str, known: &[&str]) -> Error {
 
 /// Hands each `key=value` in `text` to `set`.
 pub(crate) fn for_each_pair(text: &str, mut set: impl FnMut(&str, &str) -> Result<()>) -> Result<()> {
-    let mut seen = std::collections::BTreeMap::new();
-    for pair in text.split_whitespace() {
+    let (mut seen, mut is_quoted) = (std::collections::BTreeMap::new(), false);
+    let ends_pair = |letter: char| {
+        is_quoted ^= letter == '"';
+        letter.is_whitespace() && !is_quoted
+    };
+    for pair in text.split(ends_pair).filter(|pair| !pair.is_empty()) {
         let Some((key, value)) = pair.split_once('=') else {
             return Err(Error::Parameter(format!("`{pair}` is not of the form key=value")));
         };
@@ -172,36 +194,55 @@ macro_rules! choice {
 }
 pub(crate) use choice;
 
-/// Declares a set of parameters, each as `/// About.` and `name: type = default, range;`.
+/// Declares a set of parameters, each as `/// About.` and `name: type = default, range;`. It may go on `with` other
+/// sets, whose keys are spelled as its own are.
 macro_rules! parameters {
-    ($(#[$meta:meta])* $name:ident { $($(#[doc = $doc:literal])+ $key:ident: $type:ty = $default:expr, $range:expr;)+ }) => {
+    (
+        $(#[$meta:meta])* $name:ident { $($(#[doc = $doc:literal])+ $key:ident: $type:ty = $default:expr, $range:expr;)+ }
+        $(with { $($(#[doc = $group_doc:literal])+ $group:ident: $group_type:ty;)+ })?
+    ) => {
         $(#[$meta])*
         #[derive(Clone, Debug, PartialEq)]
         #[non_exhaustive]
         pub struct $name {
             $($(#[doc = $doc])+ pub $key: $type,)+
+            $($($(#[doc = $group_doc])+ pub $group: $group_type,)+)?
         }
 
         impl Default for $name {
             fn default() -> Self {
-                Self { $($key: $default,)+ }
+                Self { $($key: $default,)+ $($($group: Default::default(),)+)? }
             }
         }
 
         impl $name {
             /// Sets the parameter `key` from its text.
             pub fn set(&mut self, key: &str, value: &str) -> $crate::Result<()> {
-                use $crate::base::param_syntax::{parse, unknown_key};
+                let unknown = || {
+                    let keys = Vec::from_iter(Self::default().spelled().into_iter().map(|(key, _)| key));
+                    Err($crate::base::param_syntax::unknown_key(key, &keys))
+                };
+                self.set_if_known(key, value).unwrap_or_else(unknown)
+            }
+
+            pub(crate) fn set_if_known(&mut self, key: &str, value: &str) -> Option<$crate::Result<()>> {
+                use $crate::base::param_syntax::parse;
                 match key {
-                    $(stringify!($key) => self.$key = parse(key, value, &$range)?,)+
-                    _ => return Err(unknown_key(key, &[$(stringify!($key)),+])),
+                    $(stringify!($key) => Some(parse(key, value, &$range).map(|value| self.$key = value)),)+
+                    _ => None $($(.or_else(|| self.$group.set_if_known(key, value)))+)?,
                 }
-                Ok(())
+            }
+
+            /// Every key, with its value as [`Self::set`] takes it.
+            pub fn spelled(&self) -> Vec<(&'static str, String)> {
+                use $crate::base::param_syntax::Value;
+                [vec![$((stringify!($key), self.$key.spell())),+] $($(, self.$group.spelled())+)?].concat()
             }
 
             /// Checks every field against its range.
             pub fn validate(&self) -> $crate::Result<()> {
                 $($crate::base::param_syntax::check(stringify!($key), &self.$key, &$range)?;)+
+                $($(self.$group.validate()?;)+)?
                 Ok(())
             }
 
@@ -209,12 +250,13 @@ macro_rules! parameters {
             pub fn reference() -> Vec<$crate::ParamInfo> {
                 use $crate::base::param_syntax::{Value, accepted};
                 let defaults = Self::default();
-                vec![$($crate::ParamInfo {
+                let own = vec![$($crate::ParamInfo {
                     name: stringify!($key),
                     accepts: accepted::<$type>(&$range),
                     default: defaults.$key.spell(),
                     about: concat!($($doc),+).trim().into(),
-                }),+]
+                }),+];
+                [own $($(, <$group_type>::reference())+)?].concat()
             }
         }
 

@@ -8,6 +8,12 @@ pub(crate) enum Purpose {
     QuerySample = 3,
     WithinQuery = 4,
     Holdout = 5,
+    FeatureSample = 6,
+    RandomSplit = 7,
+    Dropout = 8,
+    Folds = 9,
+    Coordinates = 10,
+    Fingerprint = 11,
 }
 
 /// The draws for one purpose in one round.

@@ -1,30 +1,23 @@
 //! Threads for the length of one call.
 //!
-//! No handle owns a pool. A call borrows one from this process's idle list, so a forked child, which has the
+//! No handle owns a team. A call borrows one from this process's idle list, so a forked child, which has the
 //! parent's memory but none of its threads, simply starts a list of its own.
 
-use std::cell::Cell;
 use std::ops::Range;
 use std::sync::atomic::{AtomicPtr, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use rayon::prelude::*;
-use rayon::{ThreadPool, ThreadPoolBuilder};
-
 use super::limits::MAX_THREADS;
+pub(crate) use super::team::PANICS_ARE_REPORTED;
+use super::team::Team;
 use crate::{Error, Result};
 
-/// Pools beyond this many are shut down, oldest first.
-const MAX_IDLE_POOLS: usize = 4;
+/// Teams beyond this many are shut down, oldest first.
+const MAX_IDLE_TEAMS: usize = 4;
 
-thread_local! {
-    /// Whether a panic on this thread will come back to the caller as an error, and so needs no printing.
-    pub(crate) static PANICS_ARE_REPORTED: Cell<bool> = const { Cell::new(false) };
-}
-
-/// The calling thread alone, or a borrowed pool.
-pub(crate) struct Workers {
-    pool: Option<ThreadPool>,
+/// The calling thread alone, or with a borrowed team.
+pub struct Workers {
+    team: Option<Team>,
 }
 
 impl Workers {
@@ -37,34 +30,28 @@ impl Workers {
         }
     }
 
+    /// So many threads, the caller's among them.
     pub fn new(count: usize) -> Result<Self> {
         if count <= 1 {
-            return Ok(Self { pool: None });
+            return Ok(Self { team: None });
         }
-        let mut idle = idle_pools();
-        if let Some(index) = idle.iter().rposition(|pool| pool.current_num_threads() == count) {
-            return Ok(Self { pool: Some(idle.remove(index)) });
+        let mut idle = idle_teams();
+        if let Some(index) = idle.iter().rposition(|team| team.helpers() == count - 1) {
+            return Ok(Self { team: Some(idle.remove(index)) });
         }
         drop(idle);
-        let pool = ThreadPoolBuilder::new()
-            .num_threads(count)
-            .thread_name(|index| format!("ferroboost-{index}"))
-            .start_handler(|_| PANICS_ARE_REPORTED.set(true))
-            .build()
-            .map_err(|cause| Error::Resources(format!("could not start {count} threads: {cause}")))?;
-        Ok(Self { pool: Some(pool) })
+        let refused = |cause| Error::Resources(format!("could not start {count} threads: {cause}"));
+        Ok(Self { team: Some(Team::new(count - 1).map_err(refused)?) })
     }
 
+    /// The number of threads.
     pub fn count(&self) -> usize {
-        self.pool.as_ref().map_or(1, ThreadPool::current_num_threads)
+        1 + self.team.as_ref().map_or(0, Team::helpers)
     }
 
-    /// Runs `job` on one of the workers, from where many short parallel steps start more cheaply.
-    pub fn enter<R: Send>(&self, job: impl FnOnce() -> R + Send) -> R {
-        match &self.pool {
-            Some(pool) => pool.install(job),
-            None => job(),
-        }
+    /// How many of `rows` rows to give each task of a pass that takes a few cycles a row.
+    pub fn run_rows(&self, rows: usize) -> usize {
+        rows.div_ceil(self.count()).next_multiple_of(64).clamp(1 << 12, 1 << 15)
     }
 
     /// Runs `job` on every task, starting them in order, and returns the results in that order.
@@ -81,46 +68,62 @@ impl Workers {
     ) -> Vec<R> {
         let tasks = Vec::from_iter(tasks);
         let threads = self.count().min(scratches.len()).min(tasks.len());
-        if threads <= 1 {
+        let Some(team) = self.team.as_ref().filter(|_| threads > 1) else {
             return tasks.into_iter().map(|task| job(&mut scratches[0], task)).collect();
-        }
-        let queue = Mutex::new(tasks.into_iter().enumerate());
-        let drain = |scratch: &mut S| -> Vec<(usize, R)> {
-            std::iter::from_fn(|| lock(&queue).next()).map(|(index, task)| (index, job(scratch, task))).collect()
         };
-        let drained: Vec<_> = self.enter(|| scratches[..threads].par_iter_mut().with_max_len(1).map(drain).collect());
-        let mut results = Vec::from_iter(drained.into_iter().flatten());
-        results.sort_by_key(|&(index, _)| index);
-        results.into_iter().map(|(_, result)| result).collect()
+        let mut results = Vec::from_iter(tasks.iter().map(|_| None));
+        let (scratches, queue) = (Mutex::new(scratches.iter_mut()), Mutex::new(tasks.into_iter().zip(&mut results)));
+        team.run(threads - 1, &|| {
+            let scratch = lock(&scratches).next().expect("there is a scratch for each thread");
+            for (task, result) in std::iter::from_fn(|| lock(&queue).next()) {
+                *result = Some(job(scratch, task));
+            }
+        });
+        drop(queue);
+        results.into_iter().flatten().collect()
+    }
+
+    /// Sorts `values`, of which equal ones may swap places.
+    pub fn sort<T: Ord + Send>(&self, values: &mut [T]) {
+        const LEAST_TO_HALVE: usize = 1 << 13;
+        let mut parts = vec![values];
+        while parts.len() < self.count() && parts[0].len() >= LEAST_TO_HALVE {
+            let halves = self.map(parts, |part| {
+                let (low, _, high) = part.select_nth_unstable(part.len() / 2);
+                [low, high]
+            });
+            parts = halves.into_iter().flatten().collect();
+        }
+        self.map(parts, <[T]>::sort_unstable);
     }
 }
 
 impl Drop for Workers {
     fn drop(&mut self) {
-        if let Some(pool) = self.pool.take() {
-            let mut idle = idle_pools();
-            if idle.len() == MAX_IDLE_POOLS {
+        if let Some(team) = self.team.take() {
+            let mut idle = idle_teams();
+            if idle.len() == MAX_IDLE_TEAMS {
                 idle.remove(0);
             }
-            idle.push(pool);
+            idle.push(team);
         }
     }
 }
 
 /// `0..len` in pieces of `size`, the last perhaps shorter.
-pub(crate) fn ranges(len: usize, size: usize) -> impl ExactSizeIterator<Item = Range<usize>> + Clone {
+pub fn ranges(len: usize, size: usize) -> impl ExactSizeIterator<Item = Range<usize>> + Clone {
     (0..len).step_by(size).map(move |start| start..len.min(start.saturating_add(size)))
 }
 
 /// Locks `mutex`. A panic under it already fails the call that it happened in, so poison adds nothing.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn idle_pools() -> MutexGuard<'static, Vec<ThreadPool>> {
+fn idle_teams() -> MutexGuard<'static, Vec<Team>> {
     struct Idle {
         process: u32,
-        pools: Mutex<Vec<ThreadPool>>,
+        teams: Mutex<Vec<Team>>,
     }
     // Not a lock: a fork could copy one while it is held.
     static IDLE: AtomicPtr<Idle> = AtomicPtr::new(std::ptr::null_mut());
@@ -128,13 +131,13 @@ fn idle_pools() -> MutexGuard<'static, Vec<ThreadPool>> {
     // A child in a new namespace can have its parent's id. The id is still checked, as a raw `clone` runs no handler.
     #[cfg(unix)]
     {
-        extern "C" fn forget_the_parents_pools() {
+        extern "C" fn forget_the_parents_teams() {
             IDLE.store(std::ptr::null_mut(), Ordering::Release);
         }
         static REGISTERED: std::sync::atomic::AtomicBool = std::sync::atomic::AtomicBool::new(false);
         if !REGISTERED.swap(true, Ordering::Relaxed) {
             // SAFETY: the handler only stores to an atomic, which a forked child may do.
-            unsafe { libc::pthread_atfork(None, None, Some(forget_the_parents_pools)) };
+            unsafe { libc::pthread_atfork(None, None, Some(forget_the_parents_teams)) };
         }
     }
 
@@ -143,9 +146,29 @@ fn idle_pools() -> MutexGuard<'static, Vec<ThreadPool>> {
     let current = unsafe { IDLE.load(Ordering::Acquire).as_ref() };
     let idle = current.filter(|idle| idle.process == process).unwrap_or_else(|| {
         // If two threads race here, the loser's list serves this one call and is then forgotten.
-        let fresh: &Idle = Box::leak(Box::new(Idle { process, pools: Mutex::default() }));
+        let fresh: &Idle = Box::leak(Box::new(Idle { process, teams: Mutex::default() }));
         IDLE.store(std::ptr::from_ref(fresh).cast_mut(), Ordering::Release);
         fresh
     });
-    lock(&idle.pools)
+    lock(&idle.teams)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::Noise;
+
+    #[test]
+    fn any_number_of_threads_sorts_and_keeps_results_in_order() {
+        let mut noise = Noise::new(1);
+        for (threads, len) in [(1, 100), (2, 0), (2, 9_000), (5, 40_001)] {
+            let (workers, mut values) =
+                (Workers::new(threads).unwrap(), Vec::from_iter((0..len).map(|_| noise.below(999))));
+            assert_eq!(workers.map(&values, |&value| value), values);
+            let mut expected = values.clone();
+            expected.sort();
+            workers.sort(&mut values);
+            assert_eq!(values, expected);
+        }
+    }
 }

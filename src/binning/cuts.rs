@@ -1,10 +1,12 @@
 //! Where a numeric feature's bins end.
 //!
 //! Zero and the heavy values get a bin each. The stretches of lighter values between them share the other bins in
-//! proportion to their rows, and each stretch is cut into about equal counts.
+//! proportion to their rows, and each stretch is cut into about equal counts. A forced bound ends a stretch.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, BinaryHeap};
 use std::ops::Range;
+
+use crate::BinEdges;
 
 /// A distinct value of the sample and how often it occurs.
 #[derive(Clone, Copy)]
@@ -20,24 +22,56 @@ struct Stretch {
     bins: usize,
 }
 
-/// The increasing upper bounds of the bins for `tallies`, which are sorted. The last is infinite.
-pub(super) fn upper_bounds(tallies: &[Tally], max_bins: usize, min_bin_rows: usize) -> Vec<f64> {
-    let mut stretches = stretches(tallies, &lone_values(tallies, max_bins, min_bin_rows));
-    for _ in stretches.len()..max_bins {
-        let divisible = stretches.iter_mut().filter(|it| it.bins < it.values.len().min(it.rows / min_bin_rows));
-        let crowding = |stretch: &Stretch| stretch.rows as f64 / stretch.bins as f64;
-        let Some(most_crowded) = divisible.max_by(|a, b| crowding(a).total_cmp(&crowding(b))) else { break };
-        most_crowded.bins += 1;
+/// The increasing upper bounds of the bins for `tallies`, which are sorted. The last is infinite. They include
+/// the `forced` ones, which increase and are fewer than `max_bins`.
+pub(super) fn upper_bounds(
+    tallies: &[Tally],
+    (forced, edges): (&[f64], BinEdges),
+    max_bins: usize,
+    min_bin_rows: usize,
+) -> Vec<f64> {
+    let forced_ends = forced.iter().map(|&bound| tallies.partition_point(|tally| tally.value <= bound));
+    let forced_ends = BTreeSet::from_iter(forced_ends.filter(|end| (1..tallies.len()).contains(end)));
+    // The other forced bounds make bins in which the sample has nothing.
+    let max_bins = max_bins - (forced.len() - forced_ends.len());
+    let mut lone = lone_values(tallies, &forced_ends, max_bins, min_bin_rows);
+    if !forced.is_empty() && ranges_around(&lone, &forced_ends, tallies.len()).len() > max_bins {
+        lone.clear();
     }
+    let mut stretches = stretches(tallies, ranges_around(&lone, &forced_ends, tallies.len()));
+    share_bins(&mut stretches, max_bins, min_bin_rows);
     let mut ends = Vec::new();
     stretches.iter().for_each(|stretch| cut_evenly(tallies, stretch, min_bin_rows, &mut ends));
     ends.pop();
-    let inner = ends.into_iter().map(|end| bound_between(tallies[end - 1].value, tallies[end].value));
-    inner.chain([f64::INFINITY]).collect()
+    ends.retain(|end| !forced_ends.contains(end));
+    let chosen = ends.into_iter().map(|end| bound_between(tallies[end - 1].value, tallies[end].value, edges));
+    let mut bounds = Vec::from_iter(chosen.chain(forced.iter().copied()).chain([f64::INFINITY]));
+    bounds.sort_by(f64::total_cmp);
+    bounds
+}
+
+/// Gives each bin beyond the stretches' first to the one that is then the most crowded; of two such, to the later.
+fn share_bins(stretches: &mut [Stretch], max_bins: usize, min_bin_rows: usize) {
+    let claim = |at: usize, stretch: &Stretch| {
+        let is_divisible = stretch.bins < stretch.values.len().min(stretch.rows / min_bin_rows);
+        // Positive floats order as their bits do.
+        is_divisible.then(|| ((stretch.rows as f64 / stretch.bins as f64).to_bits(), at))
+    };
+    let mut claims = BinaryHeap::from_iter(stretches.iter().enumerate().filter_map(|(at, it)| claim(at, it)));
+    for _ in stretches.len()..max_bins {
+        let Some((_, at)) = claims.pop() else { break };
+        stretches[at].bins += 1;
+        claims.extend(claim(at, &stretches[at]));
+    }
 }
 
 /// The positions of the values that get a bin to themselves.
-fn lone_values(tallies: &[Tally], max_bins: usize, min_bin_rows: usize) -> BTreeSet<usize> {
+fn lone_values(
+    tallies: &[Tally],
+    forced_ends: &BTreeSet<usize>,
+    max_bins: usize,
+    min_bin_rows: usize,
+) -> BTreeSet<usize> {
     let mut lone = BTreeSet::from_iter(tallies.iter().position(|tally| tally.value == 0.0));
     if tallies.len() <= max_bins {
         return lone;
@@ -47,38 +81,43 @@ fn lone_values(tallies: &[Tally], max_bins: usize, min_bin_rows: usize) -> BTree
     let lightest = (tallies.len() / max_bins).max(min_bin_rows).max(2);
     let mut heavy: Vec<usize> = (0..tallies.len()).filter(|&at| tallies[at].rows >= lightest).collect();
     heavy.sort_by_key(|&at| std::cmp::Reverse(tallies[at].rows));
+    let mut edges = edges_around(&lone, forced_ends, tallies.len());
     for at in heavy.into_iter().filter(|&at| tallies[at].value != 0.0).take(max_bins) {
         if tallies[at].rows.saturating_mul(max_bins - lone.len()) < rows_left {
             break;
         }
-        lone.insert(at);
-        let ranges = ranges_around(&lone, tallies.len());
-        let has_enough = |range: &Range<usize>| {
-            tallies[range.clone()].iter().take(min_bin_rows).map(|it| it.rows).sum::<usize>() >= min_bin_rows
+        let has_enough = |range: Range<usize>| {
+            tallies[range].iter().take(min_bin_rows).map(|it| it.rows).sum::<usize>() >= min_bin_rows
         };
-        let beside = |range: &&Range<usize>| range.end == at || range.start == at + 1;
-        if ranges.len() <= max_bins && ranges.iter().filter(beside).all(has_enough) {
+        let fits = edges.len() - 1 + [at, at + 1].iter().filter(|edge| !edges.contains(edge)).count() <= max_bins;
+        let before = edges.range(..at).next_back().map(|&start| start..at);
+        let after = edges.range(at + 2..).next().map(|&end| at + 1..end);
+        if fits && before.into_iter().chain(after).all(has_enough) {
+            lone.insert(at);
+            edges.extend([at, at + 1]);
             rows_left -= tallies[at].rows;
-        } else {
-            lone.remove(&at);
         }
     }
     lone
 }
 
-/// `0..len`, cut before and after each of `lone`.
-fn ranges_around(lone: &BTreeSet<usize>, len: usize) -> Vec<Range<usize>> {
-    let edges: Vec<usize> = [0].into_iter().chain(lone.iter().flat_map(|&at| [at, at + 1])).chain([len]).collect();
-    edges.array_windows().map(|&[start, end]| start..end).filter(|range| !range.is_empty()).collect()
+/// Where `0..len` is cut: at its ends, before and after each of `lone`, and at each of `forced_ends`.
+fn edges_around(lone: &BTreeSet<usize>, forced_ends: &BTreeSet<usize>, len: usize) -> BTreeSet<usize> {
+    lone.iter().flat_map(|&at| [at, at + 1]).chain(forced_ends.iter().copied()).chain([0, len]).collect()
 }
 
-fn stretches(tallies: &[Tally], lone: &BTreeSet<usize>) -> Vec<Stretch> {
+/// The ranges between those edges.
+fn ranges_around(lone: &BTreeSet<usize>, forced_ends: &BTreeSet<usize>, len: usize) -> Vec<Range<usize>> {
+    Vec::from_iter(edges_around(lone, forced_ends, len)).array_windows().map(|&[start, end]| start..end).collect()
+}
+
+fn stretches(tallies: &[Tally], ranges: Vec<Range<usize>>) -> Vec<Stretch> {
     let stretch = |values: Range<usize>| Stretch {
         rows: tallies[values.clone()].iter().map(|tally| tally.rows).sum(),
         values,
         bins: 1,
     };
-    ranges_around(lone, tallies.len()).into_iter().map(stretch).collect()
+    ranges.into_iter().map(stretch).collect()
 }
 
 /// Appends the position at which each bin of `stretch` ends.
@@ -97,9 +136,22 @@ fn cut_evenly(tallies: &[Tally], stretch: &Stretch, min_bin_rows: usize, ends: &
     ends.push(stretch.values.end);
 }
 
-/// A bound in `low..high`: the midpoint, except that zero's bin takes in no other value.
-fn bound_between(low: f64, high: f64) -> f64 {
+/// The greatest `f64` that rounds to an `f32` below `threshold`.
+pub(crate) fn greatest_below_f32(threshold: f32) -> f64 {
+    // Infinity is rounded to as if it were the next power of two.
+    const OVERFLOW: f64 = 2.0 * (1u128 << 127) as f64;
+    let finite = |value: f32| f64::from(value).clamp(-OVERFLOW, OVERFLOW);
+    let halfway = (finite(threshold.next_down()) + finite(threshold)) / 2.0;
+    if (halfway as f32) < threshold { halfway } else { halfway.next_down() }
+}
+
+/// A bound in `low..high`.
+fn bound_between(low: f64, high: f64, edges: BinEdges) -> f64 {
     let preferred = match (low, high) {
+        _ if edges == BinEdges::F32Next => greatest_below_f32(high as f32),
+        _ if edges == BinEdges::F32Midway => {
+            greatest_below_f32((low.midpoint(high) as f32).max((low as f32).next_up()))
+        }
         (0.0, _) => 0.0,
         (_, 0.0) => -f64::MIN_POSITIVE,
         (_, f64::INFINITY) => f64::MAX,

@@ -5,13 +5,15 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::cuts::{self, Tally};
+use super::missing::Convention;
 use super::radix_sort;
+use super::width::{Bin, Width, value_bins};
 use crate::base::buffer::try_collect;
 use crate::base::envelope::{Envelope, FRAME_BYTES};
 use crate::base::error::ensure;
 use crate::base::files::write_atomically;
 use crate::base::limits::{CATEGORY_CODE_BOUND, MAX_BINS, MAX_ROWS};
-use crate::{Error, Result};
+use crate::{BinEdges, Error, MissingValues, Result};
 
 const ENVELOPE: Envelope = Envelope { name: "bin mapper", magic: b"FERROMAP", version: 1 };
 
@@ -27,8 +29,8 @@ pub enum BinKind {
 /// How a [`BinMapper`] is fitted.
 #[derive(Clone, Copy, Debug)]
 pub struct BinSettings {
-    /// The most bins for values, from 2 to 256. The bin for missing values comes on top, of 256 in all. Zero keeps
-    /// its own bin even at 2, which makes three for a feature with values on both sides of it.
+    /// The most bins for values, from 2 to 65,536. The bin for missing values comes on top, so 256 acts as 255 and
+    /// 65,536 as 65,535. Zero keeps its own bin even at 2, which makes three for a feature with values on both sides.
     pub max_bins: usize,
     /// The fewest sampled rows in a bin, but for zero's and those that it cuts off.
     pub min_bin_rows: usize,
@@ -45,14 +47,36 @@ pub struct BinMapper {
     /// The least and the greatest value of the sample.
     range: [f64; 2],
     sparse_rate: f64,
+    flags: Flags,
+}
+
+/// They are stored in one byte.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(into = "u8", try_from = "u8")]
+struct Flags {
     trivial: bool,
+    convention: Convention,
+}
+
+impl From<Flags> for u8 {
+    fn from(flags: Flags) -> Self {
+        flags.convention.to_bits() << 1 | Self::from(flags.trivial)
+    }
+}
+
+impl TryFrom<u8> for Flags {
+    type Error = &'static str;
+
+    fn try_from(byte: u8) -> std::result::Result<Self, Self::Error> {
+        Ok(Self { trivial: byte & 1 == 1, convention: Convention::from_bits(byte >> 1).ok_or("unknown flags")? })
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-enum ValueBins {
+pub(super) enum ValueBins {
     UpperBounds(Vec<f64>),
     /// (code, bin), in order of code.
-    Categories(Vec<(i64, u8)>),
+    Categories(Vec<(i64, Bin)>),
 }
 
 /// The category that `value` names, if it is a whole number within the limit.
@@ -78,27 +102,61 @@ impl BinMapper {
         if let Some(at) = values.iter().position(unfit) {
             return Err(Self::not_a_category(values[at], &format!("element {at} of the sample")));
         }
-        Ok(Self::fit_checked(try_collect(values.iter().copied())?, sample_rows, settings))
+        Ok(Self::fit_checked(
+            try_collect(values.iter().copied())?,
+            sample_rows,
+            settings,
+            (&[], BinEdges::Midway),
+            Convention::PLAIN,
+        ))
     }
 
     pub(crate) fn not_a_category(value: f64, place: &str) -> Error {
         Error::Data(format!("{place} is {value:?}, but a category code must be a whole number within ±2^53"))
     }
 
-    /// Like [`Self::fit`], for valid settings. A value that names no category counts as missing.
-    pub(super) fn fit_checked(values: Vec<f64>, sample_rows: usize, settings: BinSettings) -> Self {
-        let tallies = tally(values, sample_rows);
-        let (max_bins, min_bin_rows) = (settings.max_bins.min(MAX_BINS - 1), settings.min_bin_rows.max(1));
+    /// Like [`Self::fit`], for valid settings and fewer `forced` bounds than bins. The rows that `values` lacks are
+    /// absent entries. A value that names no category counts as missing.
+    pub(super) fn fit_checked(
+        mut values: Vec<f64>,
+        sample_rows: usize,
+        settings: BinSettings,
+        (forced, edges): (&[f64], BinEdges),
+        mut convention: Convention,
+    ) -> Self {
+        if settings.kind == BinKind::Categorical {
+            convention.missing = MissingValues::Nan;
+        } else if edges != BinEdges::Midway {
+            values.iter_mut().for_each(|value| *value = f64::from(*value as f32));
+        }
+        let tallies = tally(values, sample_rows, convention);
+        let (max_bins, min_bin_rows) = (value_bins(settings.max_bins), settings.min_bin_rows.max(1));
         let bins = match settings.kind {
-            BinKind::Numeric => ValueBins::UpperBounds(cuts::upper_bounds(&tallies, max_bins, min_bin_rows)),
+            BinKind::Numeric => ValueBins::UpperBounds(convention.adjust_bounds(cuts::upper_bounds(
+                &tallies,
+                (forced, edges),
+                max_bins,
+                min_bin_rows,
+            ))),
             BinKind::Categorical => ValueBins::Categories(commonest(&tallies, max_bins, min_bin_rows)),
         };
         let range = [tallies.first(), tallies.last()].map(|tally| tally.map_or(0.0, |tally| tally.value));
-        let mut mapper = Self { bins, range, sparse_rate: 0.0, trivial: false };
+        let mut mapper = Self { bins, range, sparse_rate: 0.0, flags: Flags { trivial: false, convention } };
         let rows = mapper.rows_in_each_bin(&tallies, sample_rows);
         mapper.sparse_rate = rows[usize::from(mapper.default_bin())] as f64 / sample_rows.max(1) as f64;
-        mapper.trivial = !can_split(rows, settings);
+        mapper.flags.trivial = !can_split(rows, settings);
         mapper
+    }
+
+    /// A mapper whose bins were chosen elsewhere. The default bin has the share `sparse_rate` of the sample.
+    pub(super) fn of_bins(bins: ValueBins, range: [f64; 2], sparse_rate: f64, convention: Convention) -> Self {
+        Self { bins, range, sparse_rate, flags: Flags { trivial: false, convention } }
+    }
+
+    /// The mapper of a feature that is not stored.
+    pub(super) fn unused() -> Self {
+        let flags = Flags { trivial: true, convention: Convention::PLAIN };
+        Self { bins: ValueBins::UpperBounds(vec![f64::INFINITY]), range: [0.0; 2], sparse_rate: 1.0, flags }
     }
 
     fn rows_in_each_bin(&self, tallies: &[Tally], sample_rows: usize) -> Vec<usize> {
@@ -123,13 +181,16 @@ impl BinMapper {
 
     /// The bin of `value`: for a number, the first whose upper bound is not below it.
     #[inline]
-    pub fn bin(&self, value: f64) -> u8 {
+    pub fn bin(&self, value: f64) -> Bin {
+        let value = self.convention().read(value);
         match &self.bins {
             _ if value.is_nan() => self.missing_bin(),
-            ValueBins::UpperBounds(bounds) => bounds.partition_point(|&bound| bound < value) as u8,
-            ValueBins::Categories(categories) => category_code(value)
-                .and_then(|code| categories.binary_search_by_key(&code, |&(code, _)| code).ok())
-                .map_or(self.missing_bin(), |at| categories[at].1),
+            ValueBins::UpperBounds(bounds) => bounds.partition_point(|&bound| bound < value) as Bin,
+            ValueBins::Categories(categories) => {
+                category_code(if self.convention().truncates { value.trunc() } else { value })
+                    .and_then(|code| categories.binary_search_by_key(&code, |&(code, _)| code).ok())
+                    .map_or(self.missing_bin(), |at| categories[at].1)
+            }
         }
     }
 
@@ -150,15 +211,25 @@ impl BinMapper {
         usize::from(self.missing_bin()) + 1
     }
 
-    /// The last bin.
     #[inline]
-    pub fn missing_bin(&self) -> u8 {
-        (self.upper_bounds().len() + self.categories().len()) as u8
+    pub(crate) fn width(&self) -> Width {
+        Width::of(self.bin_count())
     }
 
-    /// The bin of 0, which an absent sparse entry falls in.
-    pub fn default_bin(&self) -> u8 {
-        self.bin(0.0)
+    /// The last bin.
+    #[inline]
+    pub fn missing_bin(&self) -> Bin {
+        (self.upper_bounds().len() + self.categories().len()) as Bin
+    }
+
+    /// The bin of an absent sparse entry: that of 0, or under `absent_is_missing` that of NaN.
+    pub fn default_bin(&self) -> Bin {
+        self.bin(self.convention().absent())
+    }
+
+    #[inline]
+    pub(crate) fn convention(&self) -> Convention {
+        self.flags.convention
     }
 
     /// Numeric or categorical.
@@ -175,8 +246,13 @@ impl BinMapper {
     }
 
     /// A categorical feature's codes, in increasing order, each with its bin. Empty for a numeric one.
-    pub fn categories(&self) -> &[(i64, u8)] {
+    pub fn categories(&self) -> &[(i64, Bin)] {
         if let ValueBins::Categories(categories) = &self.bins { categories } else { &[] }
+    }
+
+    /// The least and the greatest value of the sample, or zeros if it had none.
+    pub fn range(&self) -> [f64; 2] {
+        self.range
     }
 
     /// The share of the sample in the default bin.
@@ -186,12 +262,20 @@ impl BinMapper {
 
     /// Whether no split leaves `min_split_rows` of the sample on each side. Categories are tried rarest first.
     pub fn is_trivial(&self) -> bool {
-        self.trivial
+        self.flags.trivial
     }
 
-    /// Whether `other` has the same bounds or categories, so that their bins mean the same.
+    /// Whether `other` has the same bounds or categories and missing values, so that their bins mean the same.
     pub fn is_aligned_with(&self, other: &Self) -> bool {
-        self.bins == other.bins
+        self.bins == other.bins && self.convention() == other.convention()
+    }
+
+    /// Numbers that are equal for aligned mappers, and only for those.
+    pub(crate) fn meaning(&self) -> Vec<u64> {
+        // Adding 0 makes one of the two zeros.
+        let bounds = self.upper_bounds().iter().map(|bound| (bound + 0.0).to_bits());
+        let categories = self.categories().iter().flat_map(|&(code, bin)| [code as u64, bin.into()]);
+        [self.kind() as u64, self.convention().to_bits().into()].into_iter().chain(bounds).chain(categories).collect()
     }
 
     /// `[min:max]` of the sample, in digits that read back exactly, or the categories in bin order, joined by `:`.
@@ -211,24 +295,30 @@ impl BinMapper {
 
     /// The most bytes that [`Self::to_bytes`] gives for a mapper of `bins` bins.
     pub fn max_bytes(bins: usize) -> usize {
-        // The kind, the length, three floats and a flag; then at most eight bytes of code and one of bin each.
-        (FRAME_BYTES + 1 + 2 + 3 * 8 + 1).saturating_add(bins.saturating_mul(9))
+        // The kind, the length, three floats and a flag; then at most eight bytes of code and three of bin each.
+        (FRAME_BYTES + 1 + 3 + 3 * 8 + 1).saturating_add(bins.saturating_mul(11))
     }
 
     /// Reads what [`Self::to_bytes`] wrote.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let mapper: Self = ENVELOPE.open(bytes)?;
-        let (bounds, categories) = (mapper.upper_bounds(), mapper.categories());
+        mapper.validate().map(|()| mapper)
+    }
+
+    /// Checks a mapper that was stored.
+    pub(crate) fn validate(&self) -> Result<()> {
+        let (bounds, categories) = (self.upper_bounds(), self.categories());
         let mut bins: Vec<usize> = categories.iter().map(|&(_, bin)| bin.into()).collect();
         bins.sort_unstable();
         let valid = bounds.len() + categories.len() < MAX_BINS
             && bounds.is_sorted_by(|a, b| a < b)
-            && (mapper.kind() == BinKind::Categorical || bounds.last() == Some(&f64::INFINITY))
+            && (self.kind() == BinKind::Categorical || bounds.last() == Some(&f64::INFINITY))
+            && (self.kind() == BinKind::Numeric || self.convention().missing == MissingValues::Nan)
             && categories.is_sorted_by(|a, b| a.0 < b.0)
             && categories.iter().all(|&(code, _)| category_code(code as f64) == Some(code))
             && bins.into_iter().eq(0..categories.len());
         ensure!(valid, Format, "the bin mapper is malformed: its bounds or categories are out of order or range");
-        Ok(mapper)
+        Ok(())
     }
 
     /// Writes the mapper to a file, atomically.
@@ -243,8 +333,10 @@ impl BinMapper {
 }
 
 /// The distinct values of the sample, zero included and NaN not, in increasing order.
-fn tally(mut values: Vec<f64>, sample_rows: usize) -> Vec<Tally> {
-    let zeros = sample_rows - values.iter().filter(|&&value| value != 0.0).count();
+fn tally(mut values: Vec<f64>, sample_rows: usize, convention: Convention) -> Vec<Tally> {
+    convention.read_all(&mut values);
+    let absent_zeros = if convention.read(convention.absent()) == 0.0 { sample_rows - values.len() } else { 0 };
+    let zeros = absent_zeros + values.iter().filter(|&&value| value == 0.0).count();
     values.retain(|&value| value != 0.0 && !value.is_nan());
     radix_sort::sort(&mut values);
     let mut tallies = Vec::with_capacity(values.len() + 1);
@@ -256,11 +348,11 @@ fn tally(mut values: Vec<f64>, sample_rows: usize) -> Vec<Tally> {
 }
 
 /// Numbers the commonest categories by falling frequency; of two as frequent, the lower code comes first.
-fn commonest(tallies: &[Tally], max_bins: usize, min_bin_rows: usize) -> Vec<(i64, u8)> {
+fn commonest(tallies: &[Tally], max_bins: usize, min_bin_rows: usize) -> Vec<(i64, Bin)> {
     let mut common: Vec<&Tally> = tallies.iter().filter(|tally| tally.rows >= min_bin_rows).collect();
     common.sort_by_key(|tally| std::cmp::Reverse(tally.rows));
     let codes = common.iter().filter_map(|tally| category_code(tally.value));
-    let mut categories: Vec<(i64, u8)> = codes.zip(0..max_bins as u8).collect();
+    let mut categories: Vec<(i64, Bin)> = codes.zip(0..max_bins as Bin).collect();
     categories.sort_unstable();
     categories
 }

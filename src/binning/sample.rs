@@ -3,17 +3,43 @@
 use std::ops::Range;
 
 use crate::Result;
-use crate::base::buffer::try_collect;
+use crate::base::buffer::{try_collect, try_push};
+use crate::base::exact_sum::ExactSum;
 use crate::base::random::{Draws, Purpose};
+use crate::collective::Group;
 use crate::matrix::{Csr, Dense};
 
 /// One row from each of `size` equal stretches of the data, so sorted data is covered evenly.
-pub(super) fn draw_rows(rows: usize, size: usize, seed: u64) -> Result<Vec<usize>> {
+pub fn draw_rows(rows: usize, size: usize, seed: u64) -> Result<Vec<usize>> {
     let (size, draws) = (size.min(rows), Draws::new(seed, 0, Purpose::BinSample));
     let start = |stretch: usize| (stretch as u128 * rows as u128 / size as u128) as usize;
     try_collect(
         (0..size).map(|stretch| start(stretch) + draws.below(stretch as u64, start(stretch + 1) - start(stretch))),
     )
+}
+
+/// Up to about `size` rows in order, each as often as its share of the `weights` calls for. Of few rows, each that has
+/// any weight is among them, so that no value is lost.
+///
+/// In a `group`, they are this worker's part of those that all the workers' weights give.
+pub fn rows_by_weight(weights: &[f32], size: usize, group: &Group) -> Result<Vec<usize>> {
+    /// So many copies of a row of mean weight keep those light ones from counting for much.
+    const COPIES: usize = 16;
+    let wanted = COPIES * group.count(weights.iter().filter(|&&weight| weight > 0.0).count());
+    let [total] = group.exact([[ExactSum::from_iter(weights.iter().map(|&weight| f64::from(weight)))]]);
+    let per_weight = size.min(wanted) as f64 / total;
+    let (mut rows, mut due) = (Vec::new(), 0.5);
+    for turn in 0..group.size() {
+        let own = if turn == group.rank() { weights } else { &[] };
+        for (row, &weight) in own.iter().enumerate().filter(|&(_, &weight)| weight > 0.0) {
+            due += f64::from(weight) * per_weight;
+            let times = due as usize;
+            due -= times as f64;
+            (0..times.max(usize::from(wanted <= size))).try_for_each(|_| try_push(&mut rows, row))?;
+        }
+        due = group.gather(&due)?[turn];
+    }
+    Ok(rows)
 }
 
 /// The sampled values of some neighbouring columns, which share cache lines in a row-major matrix.

@@ -1,38 +1,48 @@
 //! The bins of all features, and which features are stored where. Datasets that share a schema share their bins.
 
-use std::ops::Range;
-
-use super::panel::PANEL_COLUMNS;
-use super::{BinKind, BinMapper, BinSettings, sample};
+use super::recipe::{Recipe, binning};
+use super::{Bin, BinKind, BinMapper, Width, sample};
 use crate::base::error::ensure;
-use crate::base::param_syntax::Value;
 use crate::base::workers::{Workers, ranges};
 use crate::matrix::Layout;
-use crate::{Matrix, Params, Result};
+use crate::{BinEdges, Error, Matrix, Params, Result, Storage};
+
+/// From this share of rows in the background bin on, summing only the others is quicker than summing all.
+const SPARSE_RATE: f64 = 15.0 / 16.0;
+
+/// So few rare features are better off dense, where they may share a byte.
+const MOST_RARE_KEPT_DENSE: usize = 64;
+
+/// How a column is stored, and its place among those that are stored alike.
+#[derive(Clone, Copy)]
+pub(crate) enum Place {
+    Narrow(usize),
+    Wide(usize),
+    Sparse(usize),
+}
 
 pub(crate) struct Schema {
     /// One for each feature.
     pub mappers: Vec<BinMapper>,
     /// The feature in each stored column, in increasing order. A constant numeric feature has no column.
     pub features: Vec<usize>,
+    /// One for each column.
+    pub places: Vec<Place>,
+    /// The column at each place.
+    pub narrow_columns: Vec<usize>,
+    pub wide_columns: Vec<usize>,
+    pub sparse_columns: Vec<usize>,
+    /// One for each column.
+    backgrounds: Vec<Bin>,
     fitted_with: Params,
 }
 
 impl Schema {
     pub fn fit(x: &Matrix, params: &Params, workers: &Workers) -> Result<Self> {
-        let cols = x.cols();
-        let mut kinds = vec![BinKind::Numeric; cols];
-        for &col in &params.categorical {
-            ensure!(col < cols, Parameter, "`categorical` names column {col}, but there are only {cols} columns");
-            kinds[col] = BinKind::Categorical;
-        }
+        let (cols, recipe) = (x.cols(), Recipe::new(x.cols(), params)?);
         let rows = sample::draw_rows(x.rows(), params.bin_sample_rows, params.seed)?;
-        let fit = |(col, values): (usize, Vec<f64>)| {
-            let Params { max_bins, min_bin_rows, .. } = *params;
-            let settings = BinSettings { max_bins, min_bin_rows, min_split_rows: 1, kind: kinds[col] };
-            BinMapper::fit_checked(values, rows.len(), settings)
-        };
-        let mappers: Vec<BinMapper> = match x.layout() {
+        let fit = |(col, values): (usize, Vec<f64>)| recipe.fit(col, values, rows.len());
+        let mappers: Vec<BinMapper> = match x.layout()? {
             Layout::Csr(csr) => workers.map(sample::sparse_columns(&**csr, cols, &rows)?.into_iter().enumerate(), fit),
             Layout::Dense(dense) => {
                 let width = cols.div_ceil(2 * workers.count()).clamp(1, 4);
@@ -43,9 +53,60 @@ impl Schema {
                 fitted.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect()
             }
         };
-        // Every categorical column is binned, as that is where its codes are checked.
-        let stored = |&col: &usize| !mappers[col].is_trivial() || kinds[col] == BinKind::Categorical;
-        Ok(Self { features: (0..cols).filter(stored).collect(), mappers, fitted_with: params.clone() })
+        Ok(Self::of(mappers, params))
+    }
+
+    pub fn of(mappers: Vec<BinMapper>, params: &Params) -> Self {
+        let features = stored_features(&mappers);
+        let sparse_rates = Vec::from_iter(features.iter().map(|&feature| mappers[feature].sparse_rate()));
+        Self::arrange(mappers, features, &sparse_rates, params)
+    }
+
+    /// These features and then those of `other`.
+    pub fn joined(&self, other: &Self) -> Self {
+        Self::of([&self.mappers[..], &other.mappers].concat(), &self.fitted_with)
+    }
+
+    /// The schema of a stored dataset, whose columns have so many `entries` in `rows` rows. The keys of `stored`
+    /// chose its bins, and `params` says how to hold them.
+    pub fn restore(
+        mappers: Vec<BinMapper>,
+        stored: &[(String, String)],
+        params: &Params,
+        entries: &[usize],
+        rows: usize,
+    ) -> Result<Self> {
+        let mut fitted_with = params.clone();
+        fitted_with.storage.bin_edges = BinEdges::Midway;
+        let unreadable = |cause: Error| Error::Format(cause.to_string());
+        stored.iter().try_for_each(|(key, value)| fitted_with.set(key, value)).map_err(unreadable)?;
+        let keys = stored_binning(&fitted_with).into_iter().map(|(key, _)| key);
+        ensure!(keys.eq(stored.iter().map(|(key, _)| key)), Format, "it lacks the parameters of its bins");
+        let (features, given) = (stored_features(&mappers), entries.len());
+        ensure!(features.len() == given, Format, "it has {given} columns for {} features that vary", features.len());
+        // Not the rates that the mappers claim: these are paid for in bytes, so memory follows the file's size.
+        let sparse_rates = Vec::from_iter(entries.iter().map(|&entries| 1.0 - entries as f64 / rows as f64));
+        let schema = Self::arrange(mappers, features, &sparse_rates, &fitted_with);
+        schema.check_params(params).map(|()| schema)
+    }
+
+    fn arrange(mappers: Vec<BinMapper>, features: Vec<usize>, sparse_rates: &[f64], params: &Params) -> Self {
+        let is_rare = |&column: &usize| sparse_rates[column] >= SPARSE_RATE;
+        let many_are_rare = (0..features.len()).filter(is_rare).count() > MOST_RARE_KEPT_DENSE;
+        let (sparse_columns, dense_columns): (Vec<_>, Vec<_>) =
+            (0..features.len()).partition(|column| match params.storage.storage {
+                Storage::Auto => many_are_rare && is_rare(column),
+                chosen => chosen == Storage::Sparse,
+            });
+        let (narrow_columns, wide_columns): (Vec<_>, Vec<_>) =
+            dense_columns.into_iter().partition(|&column| mappers[features[column]].width() == Width::Narrow);
+        let mut places = vec![Place::Narrow(0); features.len()];
+        narrow_columns.iter().enumerate().for_each(|(place, &column)| places[column] = Place::Narrow(place));
+        wide_columns.iter().enumerate().for_each(|(place, &column)| places[column] = Place::Wide(place));
+        sparse_columns.iter().enumerate().for_each(|(place, &column)| places[column] = Place::Sparse(place));
+        let backgrounds = features.iter().map(|&feature| mappers[feature].default_bin()).collect();
+        let fitted_with = params.clone();
+        Self { mappers, features, places, narrow_columns, wide_columns, sparse_columns, backgrounds, fitted_with }
     }
 
     pub fn mapper(&self, feature: usize) -> Result<&BinMapper> {
@@ -62,22 +123,34 @@ impl Schema {
         self.features.binary_search(&feature).ok()
     }
 
-    /// The columns of each panel.
-    pub fn panels(&self) -> impl Iterator<Item = Range<usize>> + use<> {
-        ranges(self.features.len(), PANEL_COLUMNS)
+    /// The bin of an absent sparse entry, which sparse columns and bundles leave out.
+    #[inline]
+    pub fn background(&self, column: usize) -> Bin {
+        self.backgrounds[column]
+    }
+
+    /// The bytes that each row has in the dense columns.
+    pub fn dense_row_bytes(&self) -> usize {
+        self.narrow_columns.len() + size_of::<Bin>() * self.wide_columns.len()
+    }
+
+    /// Whether exclusive columns are to share a byte.
+    pub fn bundles(&self) -> bool {
+        self.fitted_with.storage.bundle
+    }
+
+    /// Whether an absent sparse entry was read as NaN. A model of these bins must read it so too.
+    pub fn absent_is_missing(&self) -> bool {
+        self.fitted_with.storage.absent_is_missing
+    }
+
+    /// The parameters that chose the bins, as a file has them.
+    pub fn binning(&self) -> Vec<(&'static str, String)> {
+        stored_binning(&self.fitted_with)
     }
 
     /// Refuses `params` that ask for other bins than these, which would otherwise be ignored.
     pub fn check_params(&self, params: &Params) -> Result<()> {
-        let binning = |params: &Params| {
-            let categorical = Vec::from_iter(std::collections::BTreeSet::from_iter(params.categorical.iter().copied()));
-            [
-                ("categorical", categorical.spell()),
-                ("max_bins", params.max_bins.spell()),
-                ("min_bin_rows", params.min_bin_rows.spell()),
-                ("bin_sample_rows", params.bin_sample_rows.spell()),
-            ]
-        };
         let (fitted, default) = (binning(&self.fitted_with), binning(&Params::default()));
         for (((key, asked), (_, fitted)), (_, default)) in binning(params).into_iter().zip(fitted).zip(default) {
             let agrees = asked == fitted || asked == default;
@@ -100,4 +173,17 @@ impl Schema {
         }
         Ok(())
     }
+}
+
+/// A file names `bin_edges` only if that is not the default.
+fn stored_binning(params: &Params) -> Vec<(&'static str, String)> {
+    let is_implied = |key: &str| key == "bin_edges" && params.storage.bin_edges == BinEdges::Midway;
+    binning(params).into_iter().filter(|(key, _)| !is_implied(key)).collect()
+}
+
+fn stored_features(mappers: &[BinMapper]) -> Vec<usize> {
+    // Every categorical column is binned, as that is where its codes are checked.
+    (0..mappers.len())
+        .filter(|&col| !mappers[col].is_trivial() || mappers[col].kind() == BinKind::Categorical)
+        .collect()
 }

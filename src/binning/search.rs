@@ -1,10 +1,13 @@
 //! The binning kernel: a branch-free search of a feature's upper bounds, eight at a comparison.
 
-use super::BinMapper;
+use super::{BinKind, BinMapper};
 use crate::Simd;
 use crate::simd::Isa;
 
 type Node = [f64; 8];
+
+/// So many are compared with a vector of values each, as flags and one-hot codes need no search.
+const FEW_BOUNDS: usize = 3;
 
 /// A three-level search tree over at most 256 bounds. Each inner slot holds the last bound beneath it.
 #[repr(align(64))]
@@ -13,15 +16,21 @@ pub(crate) struct BoundTree {
     inner: [Node; 4],
     root: [f64; 3],
     missing_bin: u8,
+    /// Whether the first [`FEW_BOUNDS`] are all that a value can be above.
+    has_few_bounds: bool,
 }
 
 impl BoundTree {
-    pub fn new(mapper: &BinMapper) -> Self {
+    /// `None` unless the feature is numeric and narrow.
+    pub fn new(mapper: &BinMapper) -> Option<Self> {
+        let missing_bin = u8::try_from(mapper.missing_bin()).ok().filter(|_| mapper.kind() == BinKind::Numeric)?;
         let bounds = mapper.upper_bounds();
         let mut leaves = [[f64::INFINITY; 8]; 32];
         leaves.as_flattened_mut()[..bounds.len()].copy_from_slice(bounds);
         let inner: [Node; 4] = std::array::from_fn(|node| std::array::from_fn(|slot| leaves[8 * node + slot][7]));
-        Self { leaves, inner, root: std::array::from_fn(|slot| inner[slot][7]), missing_bin: mapper.missing_bin() }
+        let (root, has_few_bounds) =
+            (std::array::from_fn(|slot| inner[slot][7]), leaves[0][FEW_BOUNDS] == f64::INFINITY);
+        Some(Self { leaves, inner, root, missing_bin, has_few_bounds })
     }
 
     /// Writes the bin of each of `values`.
@@ -39,6 +48,13 @@ impl BoundTree {
 
     #[inline(always)]
     fn descend(&self, values: &[f64], bins: &mut [u8], count_below: impl Fn(&Node, f64) -> usize) {
+        if self.has_few_bounds {
+            for (bin, &value) in bins.iter_mut().zip(values) {
+                let below: u8 = self.leaves[0][..FEW_BOUNDS].iter().map(|&bound| u8::from(bound < value)).sum();
+                *bin = if value.is_nan() { self.missing_bin } else { below };
+            }
+            return;
+        }
         // A level at a time, so that the searches of different values overlap.
         for (bin, &value) in bins.iter_mut().zip(values) {
             *bin = self.root.iter().map(|&bound| u8::from(bound < value)).sum();
@@ -84,14 +100,14 @@ mod x86 {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::BinSettings;
     use crate::testing::Noise;
-    use crate::{BinKind, BinSettings};
 
     #[test]
     fn every_isa_finds_the_first_bound_not_below_the_value() {
         let mut noise = Noise::new(2);
         for isa in Isa::supported() {
-            for max_bins in [2, 7, 8, 9, 63, 64, 65, 200, 255] {
+            for max_bins in [2, 3, 4, 5, 7, 8, 9, 63, 64, 65, 200, 255] {
                 let sample: Vec<f64> = (0..1_000).map(|_| noise.unit() - 0.5).collect();
                 let settings = BinSettings { max_bins, min_bin_rows: 1, min_split_rows: 1, kind: BinKind::Numeric };
                 let mapper = BinMapper::fit(&sample, 1_010, settings).unwrap();
@@ -99,7 +115,7 @@ mod tests {
                 let mut values = vec![f64::NAN, f64::NEG_INFINITY, -0.0, 0.0];
                 values.extend(bounds.iter().flat_map(|&bound| [bound.next_down(), bound, bound.next_up()]));
                 let mut bins = vec![0; values.len()];
-                BoundTree::new(&mapper).bin_all(isa, &values, &mut bins);
+                BoundTree::new(&mapper).unwrap().bin_all(isa, &values, &mut bins);
                 for (value, bin) in values.into_iter().zip(bins) {
                     let expected = bounds.iter().position(|&bound| value <= bound).unwrap_or(bounds.len());
                     assert_eq!(usize::from(bin), expected, "{isa:?}, {max_bins} bins, {value}");

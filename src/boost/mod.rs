@@ -1,27 +1,68 @@
-//! The booster: one tree a round, each fitted to the gradients that the trees before it leave.
+//! The booster: each round adds trees that are fitted to the gradients that the trees before it leave.
+//!
+//! The [`ledger`] is the state of training. Every set's scores, in its [`sheet`], follow from the ledger bit for bit,
+//! which is how a booster continues a model, resumes a checkpoint and rolls back.
 
+mod checkpoint;
+mod continuation;
+mod control;
+mod cross_validation;
+mod custom;
+mod driven;
+pub(crate) mod dropout;
+mod folds;
+mod grower;
+mod importance;
+mod ledger;
+mod linear;
+mod linear_leaves;
+mod monitor;
+mod refit;
+pub(crate) mod revise;
+pub(crate) mod reweigh;
+mod round;
+pub(crate) mod running;
 mod sampling;
-mod validation;
+mod schedule;
+mod settings;
+mod sheet;
+pub(crate) mod stepper;
+pub(crate) mod vectors;
 
-use std::ops::ControlFlow;
+use std::collections::BTreeSet;
 
+use ndarray::ArrayView2;
+use once_cell::race::OnceBox;
+
+pub use self::checkpoint::Checkpoint;
+pub(crate) use self::control::Control;
+pub use self::control::{CancelToken, Stop};
+pub use self::cross_validation::{CrossValidation, FoldCurve};
+use self::custom::Callback;
+pub use self::custom::{Derivatives, Scored};
+pub(crate) use self::driven::Driven;
+pub use self::folds::{Folds, MAX_FOLDS};
+use self::ledger::Ledger;
+use self::linear::LinearSolver;
+use self::monitor::Monitor;
+pub use self::monitor::{Curve, Evaluation, TRAINING_SET};
+pub use self::refit::Refit;
 use self::sampling::RowSampler;
-pub use self::validation::Evaluation;
-use self::validation::Validation;
+pub(crate) use self::settings::{check_alone, recorded};
+use self::sheet::Sheet;
+pub(crate) use self::vectors::{join_outputs, with_a_tree_for_each_output};
 use crate::base::buffer::Buffer;
 use crate::base::error::ensure;
 use crate::base::workers::Workers;
+use crate::collective::Group;
 use crate::dataset::Targets;
-use crate::learn::{PagedRows, RowFilter, TreeLearner};
-use crate::objective::{self, Loss, Round};
+use crate::learn::TreeLearner;
+use crate::objective::{self, Loss};
 use crate::simd::Isa;
-use crate::{Dataset, Error, Forest, GradientPair, Link, Model, Params, PositionBias, Result};
+use crate::{BoosterKind, Dataset, Error, Forest, Matrix, Model, Params, Result};
 
 /// A training set with fewer values than this for each thread does not repay the waking of it.
 const VALUES_PER_THREAD: usize = 1 << 14;
-
-/// On fewer values, most steps of a round run on one thread, which may as well be the caller's.
-const VALUES_TO_ENTER_POOL: usize = 1 << 19;
 
 /// Trains a model, round by round. Several calls to [`Self::train`] give what one call for all the rounds would.
 pub struct Booster {
@@ -29,50 +70,89 @@ pub struct Booster {
     isa: Isa,
     threads: usize,
     loss: Box<dyn Loss>,
+    objective: Callback,
     sampler: RowSampler,
     learner: TreeLearner,
-    has_base_scores: bool,
-    scores: Buffer<f64>,
-    pairs: Buffer<GradientPair>,
-    validation: Validation,
-    forest: Forest,
-    /// The position bias as it was after the best round.
-    best_bias: Option<PositionBias>,
+    /// Under `booster=linear`.
+    solver: Option<LinearSolver>,
+    /// Found when the first linear leaf is fitted.
+    infinite_features: OnceBox<BTreeSet<usize>>,
+    /// A gradient pair in each element, outputs by rows. Once spent, an output's pairs make room for its old scores.
+    pairs: Buffer<f64>,
+    /// Under `average_rounds`, the starting scores, which every round's trees include. Otherwise empty.
+    centre: Vec<f64>,
+    /// The training set's, and then each validation set's.
+    sheets: Vec<Sheet>,
+    ledger: Ledger,
+    monitor: Monitor,
+    control: Control,
+    /// Whether the sheets may hold part of a round that the ledger has no record of.
+    is_torn: bool,
+    /// Whether a linear model is kept from its own best round, rather than from one that cross-validation chooses.
+    keeps_own_best: bool,
 }
 
 impl Booster {
     /// A booster with no trees yet. `train` must have labels.
+    ///
+    /// If it is a shard, every worker must make a booster and give it the same calls. Each then has the model that one
+    /// machine would train on all the rows.
     pub fn new(train: &Dataset, params: &Params) -> Result<Self> {
-        params.validate()?;
-        train.schema().check_params(params)?;
-        let (isa, targets) = (Isa::select(params.simd)?, train.targets("training")?);
-        let threads =
-            Workers::resolve(params.threads, train.rows().saturating_mul(train.features()) / VALUES_PER_THREAD);
+        train.group().agree(Self::unscored(train, params).and_then(|booster| booster.scored(None)))
+    }
+
+    /// Starts the training set's sheet.
+    fn scored(mut self, values: Option<&Matrix>) -> Result<Self> {
+        self.sheets[0].start(&self.ledger, values, &Workers::new(self.threads)?).map(|()| self)
+    }
+
+    fn group(&self) -> &Group {
+        self.learner.data().group()
+    }
+
+    /// A new booster whose sheet has yet to be started.
+    fn unscored(train: &Dataset, params: &Params) -> Result<Self> {
+        train.check_shards_agree()?;
+        Self::unscored_on(train, train.targets("training")?, params)
+    }
+
+    /// Likewise, with other `targets` than the dataset's.
+    fn unscored_on(train: &Dataset, targets: Targets, params: &Params) -> Result<Self> {
+        settings::check(params, train, &targets)?;
+        let (isa, threads) = (Isa::select(params.simd)?, threads_for(train, params));
         let loss = objective::loss(params, &targets)?;
-        let has_base_scores = targets.base_scores.is_some();
-        let start = if has_base_scores { 0.0 } else { loss.starting_score(&Workers::new(threads)?) };
-        let weights = targets.weights.as_ref().map(|weights| &weights[..]);
+        settings::check_loss(params, &*loss)?;
+        let (outputs, averages_rounds) = (loss.outputs(), params.boosting.average_rounds);
+        let (mut start, mut centre) = (vec![0.0; outputs], Vec::new());
+        if targets.base_scores.is_none() {
+            *(if averages_rounds { &mut centre } else { &mut start }) = loss.starting_scores(&Workers::new(threads)?);
+        }
+        let forest = Forest {
+            averages_rounds,
+            absent_is_missing: train.schema().absent_is_missing(),
+            feature_names: train.feature_names().clone(),
+            category_names: train.category_names().clone(),
+            position_bias: loss.starting_bias(),
+            ..Forest::empty(params.objective.name(), loss.link(), train.features(), start)
+        };
+        let is_linear = params.boosting.booster == BoosterKind::Linear;
         Ok(Self {
             params: params.clone(),
             isa,
             threads,
-            sampler: RowSampler::new(params, &targets),
-            learner: TreeLearner::new(train, weights, params, isa, threads)?,
-            has_base_scores,
-            scores: starting_scores(&targets, start)?,
-            pairs: Buffer::zeroed(train.rows())?,
-            validation: Validation::new(params),
-            forest: Forest {
-                objective: params.objective.name().into(),
-                link: Link::of(params.objective),
-                features: train.features(),
-                feature_names: train.feature_names().clone(),
-                category_names: train.category_names().clone(),
-                starting_scores: vec![start],
-                position_bias: loss.starting_bias(),
-                trees: Vec::new(),
-            },
-            best_bias: None,
+            objective: Callback::None,
+            sampler: RowSampler::new(params, &targets)?,
+            learner: new_learner(train, &targets, params, isa, threads)?,
+            solver: is_linear.then(|| LinearSolver::new(train, &targets)).transpose()?,
+            infinite_features: OnceBox::new(),
+            pairs: Buffer::zeroed(train.rows().saturating_mul(outputs))?,
+            centre,
+            ledger: Ledger::new(forest),
+            monitor: Monitor::new(params, &targets, outputs)?,
+            sheets: vec![Sheet::new(train, targets, isa, threads)],
+            control: Control::default(),
+            is_torn: false,
+            keeps_own_best: true,
             loss,
         })
     }
@@ -80,100 +160,83 @@ impl Booster {
     /// Adds a set to be measured after every round. It must have labels and the training set's bins, and be added
     /// before the first round. Sets are numbered from 0 as they are added.
     pub fn add_validation(&mut self, data: &Dataset) -> Result<()> {
-        let rounds = self.rounds();
-        ensure!(rounds == 0, Argument, "add validation sets before training; {rounds} rounds are already done");
+        self.add_validation_with_values(data, None)
+    }
+
+    /// Like [`Self::add_validation`], with the `values` that `data` was made from, as for [`Self::continuing`].
+    pub fn add_validation_with_values(&mut self, data: &Dataset, values: Option<&Matrix>) -> Result<()> {
+        let group = self.group().clone();
+        let mut add = || {
+            self.check_untrained("add validation sets")?;
+            let mut sheet = self.validation_sheet(data)?;
+            sheet.start(&self.ledger, values, &Workers::new(self.threads)?)?;
+            self.push_validation(sheet)
+        };
+        group.agree(add())
+    }
+
+    fn validation_sheet(&self, data: &Dataset) -> Result<Sheet> {
+        let (ours, theirs) = (self.group().size(), data.group().size());
+        ensure!(ours == theirs, Argument, "the training set is on {ours} workers, but the validation set on {theirs}");
+        data.check_shards_agree()?;
         self.learner.data().schema().check_aligned(data.schema())?;
         let targets = data.targets("validation")?;
-        let alike = targets.base_scores.is_some() == self.has_base_scores;
+        let alike = targets.base_scores.is_some() == self.sheets[0].targets.base_scores.is_some();
         ensure!(alike, Data, "give base scores for both the training and the validation set, or for neither");
-        let scores = starting_scores(&targets, self.forest.starting_scores[0])?;
-        self.validation.add(PagedRows::new(data, self.isa, self.threads)?, &targets, scores, &self.params)
+        settings::check_values(&self.params, data, "validation")?;
+        Ok(Sheet::new(data, targets, self.isa, self.threads))
     }
 
-    /// Trains `rounds` more rounds, or fewer if early stopping ends training.
-    pub fn train(&mut self, rounds: usize) -> Result<()> {
-        self.train_with(rounds, |_| ControlFlow::Continue(()))
-    }
-
-    /// Like [`Self::train`], calling `progress` on this thread after each round. It may end the call early.
-    pub fn train_with(&mut self, rounds: usize, mut progress: impl FnMut(&Self) -> ControlFlow<()>) -> Result<()> {
-        self.validation.check_ready()?;
-        let workers = Workers::new(self.threads)?;
-        for _ in 0..rounds {
-            if self.has_stopped_early() {
-                break;
-            }
-            if self.scores.len() * self.forest.features < VALUES_TO_ENTER_POOL {
-                self.train_round(&workers)?;
-            } else {
-                workers.enter(|| self.train_round(&workers))?;
-            }
-            if progress(self).is_break() {
-                break;
-            }
-        }
+    fn push_validation(&mut self, sheet: Sheet) -> Result<()> {
+        self.monitor.add_set(&sheet.targets, &self.params, self.outputs())?;
+        self.sheets.push(sheet);
         Ok(())
     }
 
-    fn train_round(&mut self, workers: &Workers) -> Result<()> {
-        let Self { isa, loss, scores, pairs, sampler, learner, forest, .. } = self;
-        let (number, bias) = (forest.trees.len(), forest.position_bias.as_ref());
-        let sample = sampler.draw(number, *isa);
-        let draws_query = &|id| sample.has_query(id);
-        let next_bias = loss.gradients(&Round { number, scores, bias, draws_query, isa: *isa, workers }, pairs)?;
-        let filter: RowFilter = &|rows, flags| sample.flag_rows(rows, flags);
-        let grown = learner.grow(workers, pairs, loss.units(), sampler.leaves_rows_out().then_some(filter))?;
-
-        learner.add_to_scores(workers, &grown, scores);
-        self.validation.add_tree(workers, &grown);
-        forest.trees.push(grown.tree);
-        forest.position_bias = next_bias;
-        self.validation.measure(workers, forest.link, number + 1);
-        if self.validation.best_round() == Some(number + 1) {
-            self.best_bias = forest.position_bias.clone();
-        }
+    fn check_untrained(&self, action: &str) -> Result<()> {
+        let rounds = self.ledger.records.len();
+        ensure!(rounds == 0, Argument, "{action} before training; {rounds} rounds are already done");
         Ok(())
     }
 
-    /// The number of rounds trained.
+    /// The parameters that the next round will use.
+    pub fn params(&self) -> &Params {
+        &self.params
+    }
+
+    /// The number of rounds trained, with those of a model that is being continued.
     pub fn rounds(&self) -> usize {
-        self.forest.trees.len()
+        self.ledger.rounds()
     }
 
-    /// The metrics after the last round, by validation set and then in the order of the `metrics` parameter.
-    pub fn evaluations(&self) -> &[Evaluation] {
-        self.validation.latest()
+    /// The number of raw scores that a row has.
+    pub fn outputs(&self) -> usize {
+        self.ledger.forest.outputs()
     }
 
-    /// One of [`Self::evaluations`], by its set and the metric's name.
-    pub fn evaluation(&self, set: usize, metric: &str) -> Result<f64> {
-        let found = self.evaluations().iter().find(|it| it.set == set && it.metric.to_string() == metric);
-        let absent = || {
-            format!(
-                "`{metric}` has not been measured on validation set {set}; it needs to be in `metrics`, and a round to be trained"
-            )
-        };
-        found.map(|evaluation| evaluation.value).ok_or_else(|| Error::Argument(absent()))
+    /// The raw scores after the last round, rows by outputs, of a validation set or of [`TRAINING_SET`].
+    pub fn scores(&self, set: usize) -> Result<ArrayView2<'_, f64>> {
+        let absent = || Error::Argument(format!("there is no validation set {set}, of {}", self.sheets.len() - 1));
+        let sheet = self.sheets.get(monitor::sheet_of(set)).ok_or_else(absent)?;
+        Ok(sheet.view(&sheet.scores))
     }
 
-    /// The number of rounds after which the first metric on the first validation set was best, if there is one.
-    pub fn best_round(&self) -> Option<usize> {
-        self.validation.best_round()
-    }
-
-    /// Whether early stopping has ended training, so that more calls to [`Self::train`] do nothing.
-    pub fn has_stopped_early(&self) -> bool {
-        self.validation.is_out_of_patience(self.rounds())
-    }
-
-    /// A snapshot of the model. With `early_stopping`, it ends at the best round.
+    /// A snapshot of the model. With `early_stopping`, it is the model as it was after the best round.
     pub fn model(&self) -> Model {
-        let mut forest = self.forest.clone();
-        if let Some(best) = self.best_round().filter(|_| self.params.early_stopping > 0) {
-            forest.trees.truncate(best);
-            forest.position_bias = self.best_bias.clone();
+        self.model_after(self.best_round().filter(|_| self.params.early_stopping > 0).unwrap_or(self.rounds()))
+    }
+
+    /// A snapshot of the model after the last round, whether or not that was the best.
+    pub fn latest_model(&self) -> Model {
+        self.model_after(self.rounds())
+    }
+
+    fn model_after(&self, rounds: usize) -> Model {
+        let mut forest = self.ledger.forest_after(rounds);
+        if self.params.boosting.vector_leaves {
+            vectors::join_outputs(&mut forest);
         }
-        Model::compile(forest)
+        Model::compile(forest, self.isa)
     }
 }
 
@@ -183,11 +246,11 @@ impl std::fmt::Debug for Booster {
     }
 }
 
-fn starting_scores(targets: &Targets, start: f64) -> Result<Buffer<f64>> {
-    let mut scores = Buffer::zeroed(targets.rows())?;
-    match &targets.base_scores {
-        Some(base_scores) => scores.copy_from_slice(base_scores),
-        None => scores.fill(start),
-    }
-    Ok(scores)
+fn threads_for(data: &Dataset, params: &Params) -> usize {
+    Workers::resolve(params.threads, data.rows().saturating_mul(data.features()) / VALUES_PER_THREAD)
+}
+
+fn new_learner(train: &Dataset, targets: &Targets, params: &Params, isa: Isa, threads: usize) -> Result<TreeLearner> {
+    let weights = targets.weights.iter().flat_map(|weights| weights.iter()).map(|&weight| weight.into());
+    TreeLearner::new(train, objective::spread(weights, train.group()), params, isa, threads)
 }

@@ -2,67 +2,162 @@
 
 use std::ops::Range;
 
-use crate::Params;
+use super::importance::{self, Chances, Importance};
+use crate::base::buffer::Buffer;
 use crate::base::random::{Draws, Purpose};
+use crate::base::workers::Workers;
 use crate::dataset::Targets;
+use crate::objective::Units;
 use crate::simd::Isa;
+use crate::{GradientPair, Params, Result, Sampling};
 
-/// Leaves out the rows of weight 0, and draws each other row, or each whole query, with the same chance.
-pub(super) struct RowSampler {
-    seed: u64,
-    /// A row or query is drawn if its 64 random bits are below this; `None` draws all.
-    threshold: Option<u64>,
-    has_weightless_rows: bool,
-    targets: Targets,
+/// A threshold draws a row or a query if its 64 random bits are below it.
+enum Method {
+    All,
+    Rows(u64),
+    Queries(u64),
+    /// A threshold for each label.
+    Classes(Vec<u64>),
+    Gradients(Chances),
 }
 
-/// One round's draw.
+/// Leaves out the rows of weight 0, and draws among the others.
+pub(super) struct RowSampler {
+    seed: u64,
+    method: Method,
+    every: usize,
+    first_round: usize,
+    trees: usize,
+    has_weightless_rows: bool,
+    targets: Targets,
+    /// 1 for each row that may take part, if only some may.
+    eligible: Option<Vec<u8>>,
+}
+
+/// One round's draws, one for each of an output's parallel trees.
 pub(super) struct Sample<'a> {
     sampler: &'a RowSampler,
+    method: &'a Method,
     draws: Draws,
     isa: Isa,
 }
 
 impl RowSampler {
-    pub fn new(params: &Params, targets: &Targets) -> Self {
-        Self {
+    pub fn new(params: &Params, targets: &Targets) -> Result<Self> {
+        let settings = &params.boosting;
+        // The first rounds' large gradients say more about the labels than about which rows are hard.
+        let warms_up = settings.sampling == Sampling::Goss && !settings.average_rounds;
+        let first_rate = settings.learning_rates.first().unwrap_or(&params.learning_rate);
+        Ok(Self {
             seed: params.seed,
-            threshold: (params.subsample < 1.0).then_some((params.subsample * u64::MAX as f64) as u64),
+            method: Method::new(params, targets)?,
+            every: settings.sample_every,
+            first_round: settings.sample_after.unwrap_or(if warms_up { first_rate.recip() as usize } else { 0 }),
+            trees: settings.parallel_trees,
             has_weightless_rows: targets.weights.as_ref().is_some_and(|weights| weights.contains(&0.0)),
             targets: targets.clone(),
+            eligible: None,
+        })
+    }
+
+    /// From now on, leaves out the rows whose flag is 0. For a set without weights.
+    pub fn restrict(&mut self, eligible: Vec<u8>) {
+        let count = eligible.iter().filter(|&&flag| flag != 0).count();
+        if let Method::Gradients(chances) = &mut self.method {
+            chances.drawable = count.max(1);
+        }
+        self.eligible = (count < eligible.len()).then_some(eligible);
+    }
+
+    /// If the round's chances follow its gradients, works them out and divides each row's `pairs` by its chance.
+    pub fn weigh(&mut self, round: usize, pairs: &mut [GradientPair], units: Units, isa: Isa, workers: &Workers) {
+        if let (Method::Gradients(chances), true) = (&mut self.method, round >= self.first_round) {
+            chances.weigh(pairs, units, isa, workers);
         }
     }
 
-    pub fn leaves_rows_out(&self) -> bool {
-        self.threshold.is_some() || self.has_weightless_rows
-    }
-
     pub fn draw(&self, round: usize, isa: Isa) -> Sample<'_> {
-        let purpose = if self.targets.queries.is_some() { Purpose::QuerySample } else { Purpose::RowSample };
-        Sample { sampler: self, draws: Draws::new(self.seed, round, purpose), isa }
+        let method = if round < self.first_round { &Method::All } else { &self.method };
+        let purpose = if matches!(method, Method::Queries(_)) { Purpose::QuerySample } else { Purpose::RowSample };
+        Sample { sampler: self, method, draws: Draws::new(self.seed, round / self.every, purpose), isa }
+    }
+}
+
+impl Method {
+    fn new(params: &Params, targets: &Targets) -> Result<Self> {
+        let (settings, share) = (&params.boosting, params.subsample);
+        let threshold = |share: f64| (share * u64::MAX as f64) as u64;
+        let by_gradients = |importance: Importance| {
+            let (drawable, group) = (targets.group().count(targets.counted_rows().count()), targets.group().clone());
+            let per_row = Buffer::zeroed(targets.rows())?;
+            Ok(Self::Gradients(Chances { importance, group, drawable, per_row }))
+        };
+        match settings.sampling {
+            Sampling::Goss => by_gradients(Importance::Goss { top: settings.goss_top, rest: settings.goss_rest }),
+            _ if !settings.class_subsample.is_empty() => {
+                targets.check_one_column("class_subsample")?;
+                targets.check_classes(settings.class_subsample.len(), "class_subsample")?;
+                Ok(Self::Classes(settings.class_subsample.iter().copied().map(threshold).collect()))
+            }
+            _ if share == 1.0 => Ok(Self::All),
+            Sampling::Gradient => {
+                by_gradients(Importance::Proportional { share, hessian_weight: settings.sample_hessian_weight })
+            }
+            Sampling::Uniform if targets.queries.is_some() => Ok(Self::Queries(threshold(share))),
+            Sampling::Uniform | Sampling::Rows => Ok(Self::Rows(threshold(share))),
+        }
     }
 }
 
 impl Sample<'_> {
-    pub fn has_query(&self, id: u64) -> bool {
-        self.sampler.threshold.is_none_or(|threshold| self.draws.at(id) < threshold)
+    pub fn leaves_rows_out(&self) -> bool {
+        !matches!(self.method, Method::All) || self.sampler.has_weightless_rows || self.sampler.eligible.is_some()
     }
 
-    /// Writes 1 for each of `rows` that takes part, and 0 for the others.
-    pub fn flag_rows(&self, rows: Range<usize>, flags: &mut [u8]) {
-        let (RowSampler { threshold, targets, .. }, draws) = (self.sampler, self.draws);
+    pub fn follows_gradients(&self) -> bool {
+        matches!(self.method, Method::Gradients(_))
+    }
+
+    fn draws_of(&self, tree: usize) -> Draws {
+        // From the far end, where no row's own draw is.
+        if tree == 0 { self.draws } else { self.draws.substream(u64::MAX - tree as u64) }
+    }
+
+    pub fn any_tree_has_query(&self, id: u64) -> bool {
+        let Method::Queries(threshold) = *self.method else { return true };
+        (0..self.sampler.trees).any(|tree| self.draws_of(tree).at(id) < threshold)
+    }
+
+    /// Writes 1 for each of `rows` that takes part in `tree`, and 0 for the others.
+    pub fn flag_rows(&self, tree: usize, rows: Range<usize>, flags: &mut [u8]) {
+        let (targets, draws) = (&self.sampler.targets, self.draws_of(tree));
+        let first_row = targets.share.first_row;
         self.isa.run(
             #[inline(always)]
             || {
                 let flagged = flags.iter_mut().zip(rows.clone());
-                match (*threshold, &targets.queries) {
-                    (None, _) => flagged.for_each(|(flag, _)| *flag = 1),
-                    (Some(threshold), None) => {
-                        flagged.for_each(|(flag, row)| *flag = (draws.at(row as u64) < threshold).into())
+                match self.method {
+                    Method::All => flagged.for_each(|(flag, _)| *flag = 1),
+                    &Method::Rows(limit) => {
+                        flagged.for_each(|(flag, row)| *flag = (draws.at((first_row + row) as u64) < limit).into())
                     }
-                    (Some(_), Some(queries)) => {
-                        flagged.for_each(|(flag, row)| *flag = self.has_query(queries.id_of_row(row)).into())
+                    &Method::Queries(limit) => {
+                        let queries = targets.queries.as_ref().expect("only a set with queries has them drawn");
+                        flagged.for_each(|(flag, row)| *flag = (draws.at(queries.id_of_row(row)) < limit).into())
                     }
+                    Method::Classes(limits) => {
+                        for ((flag, row), &label) in flagged.zip(&targets.labels[rows.clone()]) {
+                            *flag = (draws.at((first_row + row) as u64) < limits[label as usize]).into();
+                        }
+                    }
+                    Method::Gradients(chances) => {
+                        for ((flag, row), &chance) in flagged.zip(&chances.per_row[rows.clone()]) {
+                            *flag = importance::is_drawn(draws.at((first_row + row) as u64), chance).into();
+                        }
+                    }
+                }
+                if let Some(eligible) = &self.sampler.eligible {
+                    flags.iter_mut().zip(&eligible[rows.clone()]).for_each(|(flag, eligible)| *flag &= eligible);
                 }
                 if let Some(weights) = &targets.weights {
                     flags.iter_mut().zip(&weights[rows]).for_each(|(flag, &weight)| *flag &= u8::from(weight > 0.0));

@@ -6,7 +6,7 @@ use super::bin_mapper::bin_kind;
 use super::border::{answer, borrow, borrow_mut, create, fill, free, slice, slice_mut, slot, text};
 use super::handles::{FerroBinColumn, FerroBinColumnBuilder};
 use super::status::guard;
-use crate::{BinKind, BinRule, Error, Result};
+use crate::{Bin, BinKind, BinRule, Error, Result};
 
 /// Which bins of a column a split sends left.
 #[repr(C)]
@@ -26,7 +26,7 @@ pub struct FerroBinRule {
 impl FerroBinRule {
     pub(super) unsafe fn to_rule(&self) -> Result<BinRule> {
         let narrow =
-            |&bin: &usize| u8::try_from(bin).map_err(|_| Error::Argument(format!("no column has a bin {bin}")));
+            |&bin: &usize| Bin::try_from(bin).map_err(|_| Error::Argument(format!("no column has a bin {bin}")));
         if bin_kind(self.kind)? == BinKind::Numeric {
             return narrow(&self.threshold).map(BinRule::AtMost);
         }
@@ -36,7 +36,7 @@ impl FerroBinRule {
     }
 }
 
-/// Starts a dense column of `rows` rows and at most 256 bins, with every row in `default_bin`.
+/// Starts a dense column of `rows` rows and at most 65,536 bins, with every row in `default_bin`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ferro_bin_column_builder_new(
     rows: usize,
@@ -48,7 +48,44 @@ pub unsafe extern "C" fn ferro_bin_column_builder_new(
     unsafe { create(out, || FerroBinColumnBuilder::new(rows, bin_count, default_bin)) }
 }
 
-/// Puts `row` in `bin`. Several threads may push at once.
+/// Like `ferro_bin_column_builder_new`, for a sparse column: one that holds only the rows outside `default_bin`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_bin_column_builder_sparse(
+    rows: usize,
+    bin_count: usize,
+    default_bin: usize,
+    out: *mut *mut FerroBinColumnBuilder,
+) -> c_int {
+    // SAFETY: the rules.
+    unsafe { create(out, || FerroBinColumnBuilder::sparse(rows, bin_count, default_bin)) }
+}
+
+/// Starts a sparse column if `sparse_rate`, the expected share of rows in `default_bin`, reaches `threshold`, and
+/// otherwise a dense one. Above a rate of 0.8 the sparse one is smaller.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_bin_column_builder_by_rate(
+    rows: usize,
+    bin_count: usize,
+    default_bin: usize,
+    sparse_rate: f64,
+    threshold: f64,
+    out: *mut *mut FerroBinColumnBuilder,
+) -> c_int {
+    // SAFETY: the rules.
+    unsafe { create(out, || FerroBinColumnBuilder::by_rate(rows, bin_count, default_bin, sparse_rate, threshold)) }
+}
+
+/// 1 if the column will be sparse, and 0 if dense.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_bin_column_builder_is_sparse(
+    builder: *const FerroBinColumnBuilder,
+    out: *mut c_int,
+) -> c_int {
+    // SAFETY: the rules.
+    unsafe { answer(out, || Ok(borrow(builder, "builder")?.is_sparse().into())) }
+}
+
+/// Puts `row` in `bin`. Several threads may push at once. Of two pushes to one row, the later counts.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ferro_bin_column_builder_push(
     builder: *const FerroBinColumnBuilder,
@@ -88,6 +125,20 @@ pub unsafe extern "C" fn ferro_bin_column_rows(column: *const FerroBinColumn, ou
 pub unsafe extern "C" fn ferro_bin_column_bin_count(column: *const FerroBinColumn, out: *mut usize) -> c_int {
     // SAFETY: the rules.
     unsafe { answer(out, || Ok(borrow(column, "column")?.bin_count())) }
+}
+
+/// The bin of the rows that were not pushed.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_bin_column_default_bin(column: *const FerroBinColumn, out: *mut usize) -> c_int {
+    // SAFETY: the rules.
+    unsafe { answer(out, || Ok(borrow(column, "column")?.default_bin().into())) }
+}
+
+/// 1 if the column is sparse, and 0 if dense.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_bin_column_is_sparse(column: *const FerroBinColumn, out: *mut c_int) -> c_int {
+    // SAFETY: the rules.
+    unsafe { answer(out, || Ok(borrow(column, "column")?.is_sparse().into())) }
 }
 
 /// The bytes of memory that the rows take.
@@ -135,7 +186,7 @@ pub unsafe extern "C" fn ferro_bin_column_split(
     // SAFETY: the rules.
     guard(|| unsafe {
         let (column, rule, n_left) = (borrow(column, "column")?, borrow(rule, "rule")?, slot(n_left, "n_left")?);
-        n_left.write(column.split(slice_mut(rows, n_rows, "rows")?, rule.to_rule()?, rule.missing_left != 0)?);
+        n_left.write(column.split(slice_mut(rows, n_rows, "rows")?, &rule.to_rule()?, rule.missing_left != 0)?);
         Ok(())
     })
 }

@@ -22,8 +22,9 @@ pub(super) fn bin_kind(kind: c_int) -> Result<BinKind> {
 
 /// Fits bins to a sample of `sample_rows` rows of one feature, of which `values` holds at least those that are not 0.
 ///
-/// There are at most `max_bins` bins for values, from 2 to 256, and a last one for NaN and for categories that are
-/// unseen or too rare; 256 in all. Zero always keeps its own bin, and other bins have at least `min_bin_rows` rows
+/// There are at most `max_bins` bins for values, from 2 to 65,536, and a last one for NaN and for categories that are
+/// unseen or too rare. 256 and 65,536 count that one too.
+/// Zero always keeps its own bin, and other bins have at least `min_bin_rows` rows
 /// unless zero cuts them off. The feature is trivial unless a split can leave `min_split_rows` on each side.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ferro_bin_mapper_fit(

@@ -30,11 +30,30 @@ pub unsafe extern "C" fn ferro_dataset_new(
     }
 }
 
-/// Copies each row's label, which must be finite. Boosters that already have the dataset keep what it had then.
+/// Copies each row's label, which must be finite. For several outputs, give as many labels a row, row by row.
+///
+/// Boosters that already have the dataset keep what it had then.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ferro_dataset_set_labels(dataset: *mut FerroDataset, labels: *const f32, len: usize) -> c_int {
     // SAFETY: the rules.
     guard(|| unsafe { borrow_mut(dataset, "dataset")?.set_labels(slice(labels, len, "labels")?) })
+}
+
+/// Copies the bounds of each row's survival time, for `objective=aft`, in place of any labels. Each array has `len`.
+///
+/// Equal bounds are an exact time. A lower bound may be 0, and an upper one infinite. They become two labels a row, in
+/// which FLT_MAX stands for infinity.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_dataset_set_label_bounds(
+    dataset: *mut FerroDataset,
+    lower: *const f32,
+    upper: *const f32,
+    len: usize,
+) -> c_int {
+    // SAFETY: the rules.
+    guard(|| unsafe {
+        borrow_mut(dataset, "dataset")?.set_label_bounds(slice(lower, len, "lower")?, slice(upper, len, "upper")?)
+    })
 }
 
 /// Copies each row's weight, which must be finite and not negative. A row of weight 0 takes no part in training.
@@ -48,7 +67,8 @@ pub unsafe extern "C" fn ferro_dataset_set_weights(
     guard(|| unsafe { borrow_mut(dataset, "dataset")?.set_weights(slice(weights, len, "weights")?) })
 }
 
-/// Copies the raw score that each row starts from, in place of the objective's own starting score.
+/// Copies the raw score that each row starts from, in place of the objective's own starting score. A model with
+/// several outputs needs a score for each, row by row.
 ///
 /// The model then holds only what was learnt on top: add a row's base score to its prediction under `raw=true`.
 #[unsafe(no_mangle)]

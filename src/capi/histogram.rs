@@ -4,6 +4,7 @@ use std::ffi::c_int;
 
 use super::border::{borrow, borrow_mut, create, fill, free, optional_slice, slice};
 use super::handles::{FerroBinColumn, FerroHistogram};
+use super::shared_column::FerroBinRange;
 use super::status::guard;
 use crate::{BinSums, Result};
 
@@ -107,6 +108,32 @@ pub unsafe extern "C" fn ferro_histogram_subtract(
         let other = borrow(other, "other")?.clone();
         borrow_mut(histogram, "histogram")?.subtract(&other)
     })
+}
+
+/// Gives `bin` all that `whole` has and the other bins lack. `whole` is any column's histogram of the same rows.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_histogram_complete(
+    histogram: *mut FerroHistogram,
+    bin: usize,
+    whole: *const FerroHistogram,
+) -> c_int {
+    // SAFETY: the rules.
+    guard(|| unsafe {
+        // Copied first, as the two may be the same handle.
+        let whole = borrow(whole, "whole")?.clone();
+        borrow_mut(histogram, "histogram")?.complete(bin, &whole)
+    })
+}
+
+/// The histogram of one feature, from that of the column which it shares.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_histogram_of_feature(
+    histogram: *const FerroHistogram,
+    range: *const FerroBinRange,
+    out: *mut *mut FerroHistogram,
+) -> c_int {
+    // SAFETY: the rules.
+    unsafe { create(out, || borrow(histogram, "histogram")?.of_feature(borrow(range, "range")?.to_range())) }
 }
 
 /// Frees the histogram.

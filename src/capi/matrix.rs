@@ -1,4 +1,4 @@
-//! `FerroMatrix`.
+//! `FerroMatrix`: views of the caller's memory, and the element types.
 
 use std::ffi::{c_int, c_void};
 
@@ -8,7 +8,7 @@ use ndarray::{ArrayView2, Axis, ShapeBuilder};
 use super::border::{answer, borrow, check_pointer, create, free, slice};
 use super::handles::FerroMatrix;
 use crate::base::error::ensure;
-use crate::{Element, Error, Index, Matrix, Result};
+use crate::{Element, Index, Matrix, Result};
 
 /// The element type `float`.
 pub const FERRO_F32: c_int = 1;
@@ -39,14 +39,32 @@ macro_rules! with_element {
     };
     ($code:expr, $pointer:ident, $body:expr; $($name:ident $type:ty),+) => {
         match $code {
-            $($name => {
+            $($crate::capi::matrix::$name => {
                 let $pointer = $pointer.cast::<$type>();
                 $body
             })+
-            other => Err(Error::Argument(format!("`type` is {other}, which is not an element type"))),
+            other => Err($crate::Error::Argument(format!("`type` is {other}, which is not an element type"))),
         }
     };
 }
+pub(super) use with_element;
+
+/// Evaluates `$body` with `$name` standing for the index type that `$code` names.
+macro_rules! with_index {
+    ($code:expr, $name:ident => $body:expr) => {
+        with_index!($code, $name, $body; FERRO_I32 i32, FERRO_I64 i64, FERRO_U32 u32, FERRO_U64 u64)
+    };
+    ($code:expr, $name:ident, $body:expr; $($constant:ident $type:ty),+) => {
+        match $code {
+            $($crate::capi::matrix::$constant => {
+                type $name = $type;
+                $body
+            })+
+            other => Err($crate::Error::Argument(format!("`index_type` is {other}, not an integer of 32 or 64 bits"))),
+        }
+    };
+}
+pub(super) use with_index;
 
 /// Views a dense array: element (r, c) is `values[r * row_stride + c * col_stride]`. NaN is missing.
 ///
@@ -108,13 +126,7 @@ pub unsafe extern "C" fn ferro_matrix_csr_view(
         create(out, || {
             with_element!(r#type, values => {
                 let values = slice(values, entries, "values")?;
-                match index_type {
-                    FERRO_I32 => csr::<i32, _>(offsets, indices, values, rows, cols),
-                    FERRO_I64 => csr::<i64, _>(offsets, indices, values, rows, cols),
-                    FERRO_U32 => csr::<u32, _>(offsets, indices, values, rows, cols),
-                    FERRO_U64 => csr::<u64, _>(offsets, indices, values, rows, cols),
-                    _ => Err(Error::Argument(format!("`index_type` is {index_type}, not an integer of 32 or 64 bits"))),
-                }
+                with_index!(index_type, I => csr::<I, _>(offsets, indices, values, rows, cols))
             })
         })
     }

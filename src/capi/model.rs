@@ -67,6 +67,46 @@ pub unsafe extern "C" fn ferro_model_predict_rows_f64(
     })
 }
 
+/// The number of values that `ferro_model_predict` writes for a row, given `params`. It is `ferro_model_outputs`,
+/// unless the model predicts the number of the best class.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_model_predict_width(
+    model: *const FerroModel,
+    params: *const c_char,
+    out: *mut usize,
+) -> c_int {
+    // SAFETY: the rules.
+    unsafe { answer(out, || Ok(borrow(model, "model")?.width(&parse_params(params)?))) }
+}
+
+/// Writes the index of the leaf that each row reaches in each tree: rows by trees, row-major. A model from another
+/// library numbers its leaves as that library does. `params` takes `threads`, `first_round` and `rounds`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_model_predict_leaves(
+    model: *const FerroModel,
+    x: *const FerroMatrix,
+    params: *const c_char,
+    out: *mut u32,
+    capacity: usize,
+) -> c_int {
+    // SAFETY: the rules.
+    guard(|| unsafe {
+        borrow(model, "model")?.leaves_into(borrow(x, "x")?, &parse_params(params)?, slice_mut(out, capacity, "out")?)
+    })
+}
+
+/// A new model that by default predicts what this one does under the `raw`, `first_round` and `rounds` of `params`.
+/// That is the way to give them to `ferro_model_predict_rows`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_model_narrowed(
+    model: *const FerroModel,
+    params: *const c_char,
+    out: *mut *mut FerroModel,
+) -> c_int {
+    // SAFETY: the rules.
+    unsafe { create(out, || borrow(model, "model")?.narrowed(&parse_params(params)?)) }
+}
+
 /// Writes the model to a file, atomically.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ferro_model_save(model: *const FerroModel, path: *const c_char) -> c_int {
@@ -74,7 +114,35 @@ pub unsafe extern "C" fn ferro_model_save(model: *const FerroModel, path: *const
     guard(|| unsafe { borrow(model, "model")?.save(text(path, "path")?) })
 }
 
-/// Reads a model from a file.
+/// Writes the model to a file in another format, atomically. `format` is `native`, `xgboost-json`, `xgboost-ubjson`,
+/// `lightgbm`, `onnx`, `elasticsearch` (OpenSearch too) or `solr`. A model that the format can't express is
+/// FERRO_ERROR_UNSUPPORTED, and the message says why.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_model_export(
+    model: *const FerroModel,
+    format: *const c_char,
+    path: *const c_char,
+) -> c_int {
+    // SAFETY: the rules.
+    guard(|| unsafe { borrow(model, "model")?.export(text(format, "format")?.parse()?, text(path, "path")?) })
+}
+
+/// The bytes that `ferro_model_export` would write.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_model_export_to_buffer(
+    model: *const FerroModel,
+    format: *const c_char,
+    out: *mut u8,
+    capacity: usize,
+    needed: *mut usize,
+) -> c_int {
+    // SAFETY: the rules.
+    guard(|| unsafe {
+        fill(&borrow(model, "model")?.export_bytes(text(format, "format")?.parse()?)?, out, capacity, needed)
+    })
+}
+
+/// Reads a model from a file: ours, XGBoost's JSON or UBJSON, or LightGBM's text, told apart by their content.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ferro_model_load(path: *const c_char, out: *mut *mut FerroModel) -> c_int {
     // SAFETY: the rules.
@@ -107,7 +175,7 @@ pub unsafe extern "C" fn ferro_model_features(model: *const FerroModel, out: *mu
     unsafe { answer(out, || Ok(borrow(model, "model")?.forest().features)) }
 }
 
-/// The number of values that it predicts for a row.
+/// The number of raw scores that a row has.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ferro_model_outputs(model: *const FerroModel, out: *mut usize) -> c_int {
     // SAFETY: the rules.
@@ -119,6 +187,13 @@ pub unsafe extern "C" fn ferro_model_outputs(model: *const FerroModel, out: *mut
 pub unsafe extern "C" fn ferro_model_trees(model: *const FerroModel, out: *mut usize) -> c_int {
     // SAFETY: the rules.
     unsafe { answer(out, || Ok(borrow(model, "model")?.forest().trees.len())) }
+}
+
+/// The number of boosting rounds.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ferro_model_rounds(model: *const FerroModel, out: *mut usize) -> c_int {
+    // SAFETY: the rules.
+    unsafe { answer(out, || Ok(borrow(model, "model")?.forest().rounds())) }
 }
 
 /// The name of a feature, or "" if the features have none.

@@ -29,6 +29,22 @@ pub const FERRO_ERROR_BUFFER: c_int = 7;
 pub const FERRO_ERROR_IO: c_int = 8;
 /// A fault in the library. Free the handles that the call was changing, and please report the message.
 pub const FERRO_ERROR_INTERNAL: c_int = 9;
+/// The operation is not defined for operands of these kinds.
+pub const FERRO_ERROR_TYPE: c_int = 10;
+/// Sizes or nesting don't fit together.
+pub const FERRO_ERROR_SHAPE: c_int = 11;
+/// A sparse matrix stores other positions than the operation needs.
+pub const FERRO_ERROR_PATTERN: c_int = 12;
+/// A number in a matrix or a graph is outside what the operation allows.
+pub const FERRO_ERROR_VALUE: c_int = 13;
+/// The modules of a graph are not joined in a way that can run.
+pub const FERRO_ERROR_GRAPH: c_int = 14;
+/// The call needs another to come first.
+pub const FERRO_ERROR_STATE: c_int = 15;
+/// The callback of a module, or one that gives batches, reported a failure.
+pub const FERRO_ERROR_CALLBACK: c_int = 16;
+/// Another worker has failed, has gone, can't be reached or is not making the same calls.
+pub const FERRO_ERROR_GROUP: c_int = 17;
 
 thread_local! {
     static LAST_ERROR: RefCell<CString> = RefCell::default();
@@ -36,11 +52,26 @@ thread_local! {
 
 /// Runs an entry point's body and turns its error or panic into a status and a message.
 pub(super) fn guard(body: impl FnOnce() -> Result<()>) -> c_int {
+    quietly(|| guard_without_thread_locals(body))
+}
+
+/// Runs the body of another library's entry point, and turns its error or panic into a message.
+pub fn caught<T>(body: impl FnOnce() -> Result<T>) -> std::result::Result<T, String> {
+    let outcome = quietly(|| panic::catch_unwind(AssertUnwindSafe(body)));
+    outcome.map_err(|payload| describe(&*payload))?.map_err(|error| error.to_string())
+}
+
+fn quietly<T>(body: impl FnOnce() -> T) -> T {
     silence_reported_panics();
     let outer = PANICS_ARE_REPORTED.replace(true);
-    let status = guard_without_thread_locals(body);
+    let result = body();
     PANICS_ARE_REPORTED.set(outer);
-    status
+    result
+}
+
+fn describe(payload: &(dyn std::any::Any + Send)) -> String {
+    let cause = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref().copied());
+    format!("internal error: {}", cause.unwrap_or("unknown cause"))
 }
 
 /// [`guard`] for a call that must not allocate, as a thread's first use of a loaded library's thread-locals does.
@@ -48,10 +79,7 @@ pub(super) fn guard_without_thread_locals(body: impl FnOnce() -> Result<()>) -> 
     match panic::catch_unwind(AssertUnwindSafe(body)) {
         Ok(Ok(())) => FERRO_OK,
         Ok(Err(error)) => report(status_of(&error), &error.to_string()),
-        Err(payload) => {
-            let cause = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref().copied());
-            report(FERRO_ERROR_INTERNAL, &format!("internal error: {}", cause.unwrap_or("unknown cause")))
-        }
+        Err(payload) => report(FERRO_ERROR_INTERNAL, &describe(&*payload)),
     }
 }
 
@@ -71,8 +99,16 @@ fn status_of(error: &Error) -> c_int {
         Error::Format(_) => FERRO_ERROR_FORMAT,
         Error::Unsupported(_) => FERRO_ERROR_UNSUPPORTED,
         Error::Resources(_) => FERRO_ERROR_RESOURCES,
+        Error::Type(_) => FERRO_ERROR_TYPE,
+        Error::Shape(_) => FERRO_ERROR_SHAPE,
+        Error::Pattern(_) => FERRO_ERROR_PATTERN,
+        Error::Value(_) => FERRO_ERROR_VALUE,
+        Error::Graph(_) => FERRO_ERROR_GRAPH,
+        Error::State(_) => FERRO_ERROR_STATE,
+        Error::Callback(_) => FERRO_ERROR_CALLBACK,
         Error::BufferTooSmall { .. } => FERRO_ERROR_BUFFER,
         Error::Io { .. } => FERRO_ERROR_IO,
+        Error::Network(_) => FERRO_ERROR_GROUP,
     }
 }
 

@@ -1,23 +1,43 @@
 //! Binned rows, as a list of pages, with their labels, weights and names.
 
+mod batches;
+mod bin_values;
+mod builder;
+mod by_row;
+mod field_access;
+mod fields;
+mod fingerprint;
+mod join;
 mod page;
 mod queries;
+mod share;
+mod stored;
+mod subset;
 mod targets;
+mod values;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-pub(crate) use self::page::MAX_PAGE_ROWS;
+use once_cell::race::OnceBox;
+
+pub use self::batches::{Batch, Batches, hash_features};
+pub use self::builder::DatasetBuilder;
+pub(crate) use self::by_row::{ByRow, PanelLoader, PanelPages, Shard, ShardRows, Track};
+use self::fields::Fields;
+pub(crate) use self::fingerprint::hash_part;
 pub use self::page::Page;
+pub(crate) use self::page::{Bins, MAX_PAGE_ROWS};
+use self::page::{OpenPages, Paging};
 pub(crate) use self::queries::Queries;
-use self::targets::{PerRow, per_row};
+pub(crate) use self::share::{Share, check_params_agree};
 pub(crate) use self::targets::{Targets, check_each};
+use self::values::Values;
 use crate::base::error::ensure;
-use crate::base::limits::{MAX_FEATURES, MAX_PAGES, MAX_ROWS};
-use crate::base::workers::{Workers, ranges};
+use crate::base::limits::MAX_FEATURES;
+use crate::base::workers::Workers;
 use crate::binning::schema::Schema;
-use crate::simd::Isa;
-use crate::{BinKind, BinMapper, Error, Matrix, Params, Result};
+use crate::{BinKind, BinMapper, Matrix, Params, Result};
 
 /// Binning fewer values than this is not worth another thread.
 const VALUES_PER_THREAD: usize = 1 << 14;
@@ -30,12 +50,17 @@ const VALUES_PER_THREAD: usize = 1 << 14;
 pub struct Dataset {
     schema: Arc<Schema>,
     pages: Arc<[Page]>,
+    /// Made for the first booster that trains on it. Threads that race each make one, so none waits.
+    by_row: Arc<OnceBox<Arc<ByRow>>>,
     rows: usize,
-    labels: Option<PerRow<f32>>,
-    weights: Option<PerRow<f32>>,
-    base_scores: Option<PerRow<f64>>,
-    queries: Option<Arc<Queries>>,
-    positions: Option<PerRow<u32>>,
+    share: Share,
+    /// The rows in a full page, and the `threads` parameter. Subsets inherit both.
+    page_rows: usize,
+    threads: usize,
+    fields: Fields,
+    values: Option<Arc<Values>>,
+    /// Stands in for the `values`, but is neither saved nor part of a subset.
+    lent_values: Option<Matrix<'static>>,
     feature_names: Arc<[String]>,
     category_names: BTreeMap<usize, Arc<[String]>>,
 }
@@ -43,102 +68,40 @@ pub struct Dataset {
 impl Dataset {
     /// Chooses bins for `x` and bins it.
     pub fn new(x: &Matrix, params: &Params) -> Result<Self> {
-        Self::bin(x, None, params)
+        Self::of_one_batch(DatasetBuilder::fitted_to(x, params)?, x)
     }
 
     /// Bins `x` with the bins of `reference`, as a validation set must be.
     pub fn with_reference(x: &Matrix, reference: &Self, params: &Params) -> Result<Self> {
         let (found, expected) = (x.cols(), reference.features());
         ensure!(found == expected, Argument, "the matrix has {found} columns, but the reference has {expected}");
-        reference.schema.check_params(params)?;
-        Self::bin(x, Some(&reference.schema), params)
+        Self::of_one_batch(DatasetBuilder::with_reference(x.rows(), reference, params)?, x)
     }
 
-    fn bin(x: &Matrix, schema: Option<&Arc<Schema>>, params: &Params) -> Result<Self> {
-        params.validate()?;
-        let (rows, cols) = (x.rows(), x.cols());
-        ensure!(rows > 0, Data, "the matrix has no rows");
-        ensure!(cols > 0, Data, "the matrix has no columns");
-        ensure!(rows as u64 <= MAX_ROWS, Data, "the matrix has {rows} rows; the limit is {MAX_ROWS}");
-        ensure!(cols <= MAX_FEATURES, Data, "the matrix has {cols} columns; the limit is {MAX_FEATURES}");
-        let page_rows = if params.page_rows == 0 { MAX_PAGE_ROWS } else { params.page_rows.min(MAX_PAGE_ROWS) };
-        let pages = rows.div_ceil(page_rows);
-        ensure!(pages <= MAX_PAGES, Parameter, "page_rows={page_rows} makes {pages} pages; the limit is {MAX_PAGES}");
-        let isa = Isa::select(params.simd)?;
-        let workers = Workers::new(Workers::resolve(params.threads, rows.saturating_mul(cols) / VALUES_PER_THREAD))?;
-        let schema = match schema {
-            Some(schema) => schema.clone(),
-            None => Arc::new(Schema::fit(x, params, &workers)?),
-        };
-        let pages = ranges(rows, page_rows).map(|rows| Page::bin(x, rows, &schema, isa, &workers));
-        Ok(Self {
-            pages: pages.collect::<Result<_>>()?,
+    fn of_one_batch(mut builder: DatasetBuilder, x: &Matrix) -> Result<Self> {
+        builder.push(x).and_then(|()| builder.finish())
+    }
+
+    fn of_pages(pages: OpenPages, threads: usize) -> Result<Self> {
+        Ok(Self::of_closed(pages.schema.clone(), pages.paging, pages.close(None)?, threads))
+    }
+
+    /// A dataset that has only bins so far.
+    fn of_closed(schema: Arc<Schema>, Paging { rows, page_rows }: Paging, pages: Arc<[Page]>, threads: usize) -> Self {
+        Self {
+            share: Share::whole(rows),
+            by_row: Arc::default(),
+            pages,
             schema,
             rows,
-            labels: None,
-            weights: None,
-            base_scores: None,
-            queries: None,
-            positions: None,
+            page_rows,
+            threads,
+            fields: Fields::default(),
+            values: None,
+            lent_values: None,
             feature_names: Arc::default(),
             category_names: BTreeMap::new(),
-        })
-    }
-
-    /// Sets each row's label, which must be finite.
-    pub fn set_labels(&mut self, labels: &[f32]) -> Result<()> {
-        self.labels = Some(per_row(labels, self.rows, "label", (f32::is_finite, "finite"))?);
-        Ok(())
-    }
-
-    /// Sets each row's weight, which must be finite and not negative. A row of weight 0 takes no part in training.
-    pub fn set_weights(&mut self, weights: &[f32]) -> Result<()> {
-        let weights = per_row(weights, self.rows, "weight", (is_weight, WEIGHT_RULE))?;
-        ensure!(weights.iter().any(|&weight| weight > 0.0), Data, "every weight is 0");
-        self.weights = Some(weights);
-        Ok(())
-    }
-
-    /// Sets the raw score that each row starts from, in place of the objective's own starting score.
-    ///
-    /// The model then holds only what was learnt on top: add a row's base score to its raw prediction.
-    pub fn set_base_scores(&mut self, scores: &[f64]) -> Result<()> {
-        let valid = |score: f64| (score as f32).is_finite();
-        self.base_scores = Some(per_row(scores, self.rows, "base score", (valid, "finite as a 32-bit float"))?);
-        Ok(())
-    }
-
-    /// Sets each row's query id. A query's rows may lie anywhere.
-    pub fn set_query_ids(&mut self, ids: &[u64]) -> Result<()> {
-        ensure!(ids.len() == self.rows, Argument, "{} query ids were given for {} rows", ids.len(), self.rows);
-        self.queries = Some(Arc::new(Queries::from_ids(ids)?));
-        Ok(())
-    }
-
-    /// Groups the rows, in order, into queries of these sizes, with the ids 0, 1, 2, ...
-    pub fn set_group_sizes(&mut self, sizes: &[usize]) -> Result<()> {
-        self.queries = Some(Arc::new(Queries::from_sizes(sizes, self.rows)?));
-        Ok(())
-    }
-
-    /// Gives every row its query's weight, in place of any weights before. Queries are in increasing order of id.
-    pub fn set_query_weights(&mut self, weights: &[f32]) -> Result<()> {
-        let unset = || Error::Argument("query weights need queries; set query ids or group sizes first".into());
-        let (queries, given) = (self.queries.as_ref().ok_or_else(unset)?, weights.len());
-        ensure!(given == queries.len(), Argument, "{given} weights were given for {} queries", queries.len());
-        if let Some(query) = weights.iter().position(|&weight| !is_weight(weight)) {
-            return Err(Error::Data(format!(
-                "the weight of query {query} is {}; it must be {WEIGHT_RULE}",
-                weights[query]
-            )));
         }
-        self.set_weights(&queries.spread(weights)?)
-    }
-
-    /// Sets where each row was shown, from 0, for `debias`. Without them, a row's position is its place in its query.
-    pub fn set_positions(&mut self, positions: &[u32]) -> Result<()> {
-        self.positions = Some(per_row(positions, self.rows, "position", (|_| true, ""))?);
-        Ok(())
     }
 
     /// Names the features. The names, which must differ, travel in the model.
@@ -178,6 +141,16 @@ impl Dataset {
         Ok(&self.pages[page])
     }
 
+    /// Whether the pages are in a file in `cache_dir`.
+    pub fn is_on_disk(&self) -> bool {
+        self.pages[0].is_on_disk()
+    }
+
+    /// Every page's bins, for the few jobs that need them in memory together.
+    fn all_bins(&self) -> Result<Vec<Arc<Bins>>> {
+        self.pages.iter().map(Page::bins).collect()
+    }
+
     /// The bins of `feature`.
     pub fn bin_mapper(&self, feature: usize) -> Result<&BinMapper> {
         self.schema.mapper(feature)
@@ -187,24 +160,61 @@ impl Dataset {
         &self.schema
     }
 
-    pub(crate) fn feature_names(&self) -> &Arc<[String]> {
+    pub(crate) fn by_row(&self, threads: usize) -> Result<Arc<ByRow>> {
+        let make = || ByRow::new(self, &Workers::new(threads)?);
+        self.by_row.get_or_try_init(|| make().map(|by_row| Box::new(Arc::new(by_row)))).cloned()
+    }
+
+    /// The features' values, if they were kept.
+    pub(crate) fn values(&self) -> Option<Matrix<'_>> {
+        self.values.as_deref().and_then(Values::matrix).or_else(|| self.lent_values.clone())
+    }
+
+    /// Serves as if `keep_values` had been set, without a copy.
+    #[doc(hidden)]
+    pub fn lend_values(&mut self, values: Matrix<'static>) -> Result<()> {
+        let (given, expected) = (values.shape(), [self.rows, self.features()]);
+        ensure!(given == expected, Argument, "the values have the shape {given:?}, but the dataset has {expected:?}");
+        self.lent_values = Some(values);
+        Ok(())
+    }
+
+    /// Rows that have no features, to hold labels that predictions are measured against.
+    #[doc(hidden)]
+    pub fn featureless(rows: usize) -> Result<Self> {
+        let schema = Arc::new(Schema::of(Vec::new(), &Params::default()));
+        Self::of_pages(OpenPages::new(&schema, Paging::new(rows, 0)?)?, 1)
+    }
+
+    /// A reference, like that of [`Self::to_reference`], for bins that were chosen elsewhere.
+    #[doc(hidden)]
+    pub fn of_mappers(mappers: Vec<BinMapper>, params: &Params) -> Result<Self> {
+        check_columns(mappers.len())?;
+        let schema = Arc::new(Schema::of(mappers, params));
+        let mut pages = OpenPages::new(&schema, Paging::new(1, 0)?)?;
+        (0..schema.features.len()).for_each(|column| pages.clear(column));
+        Self::of_pages(pages, params.threads)
+    }
+
+    /// Whether it has its features' values, which linear leaves need.
+    #[doc(hidden)]
+    pub fn has_values(&self) -> bool {
+        self.values().is_some()
+    }
+
+    /// The name of `feature`, or "" if the features have none.
+    pub fn feature_name(&self, feature: usize) -> Result<&str> {
+        self.bin_mapper(feature).map(|_| self.feature_names.get(feature).map_or("", String::as_str))
+    }
+
+    /// One name for each feature, or none at all.
+    pub fn feature_names(&self) -> &Arc<[String]> {
         &self.feature_names
     }
 
-    pub(crate) fn category_names(&self) -> &BTreeMap<usize, Arc<[String]>> {
+    /// For some categorical features, the names of the codes 0, 1, 2, ...
+    pub fn category_names(&self) -> &BTreeMap<usize, Arc<[String]>> {
         &self.category_names
-    }
-
-    /// `role` names this dataset in the error.
-    pub(crate) fn targets(&self, role: &str) -> Result<Targets> {
-        let labels = self.labels.clone().ok_or_else(|| Error::Data(format!("the {role} set has no labels")))?;
-        Ok(Targets {
-            labels,
-            weights: self.weights.clone(),
-            base_scores: self.base_scores.clone(),
-            queries: self.queries.clone(),
-            positions: self.positions.clone(),
-        })
     }
 }
 
@@ -214,10 +224,14 @@ impl std::fmt::Debug for Dataset {
     }
 }
 
-const WEIGHT_RULE: &str = "finite and not negative";
+fn check_columns(cols: usize) -> Result<()> {
+    ensure!(cols > 0, Data, "the matrix has no columns");
+    ensure!(cols <= MAX_FEATURES, Data, "the matrix has {cols} columns; the limit is {MAX_FEATURES}");
+    Ok(())
+}
 
-fn is_weight(weight: f32) -> bool {
-    (0.0..=f32::MAX).contains(&weight)
+fn workers_for(rows: usize, cols: usize, threads: usize) -> Result<Workers> {
+    Workers::new(Workers::resolve(threads, rows.saturating_mul(cols) / VALUES_PER_THREAD))
 }
 
 fn distinct(names: &[impl AsRef<str>], noun: &str) -> Result<Arc<[String]>> {

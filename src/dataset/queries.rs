@@ -41,13 +41,13 @@ impl Queries {
         Ok(Self { query_of_row, scatter: Some(Scatter { row_at_place, place_of_row }), ..sorted })
     }
 
-    /// The queries get the ids 0, 1, 2, ...
-    pub fn from_sizes(sizes: &[usize], rows: usize) -> Result<Self> {
+    /// The queries are numbered from `first_id` on.
+    pub fn from_sizes(sizes: &[usize], rows: usize, first_id: u64) -> Result<Self> {
         let total: u128 = sizes.iter().map(|&size| size as u128).sum();
         ensure!(total == rows as u128, Argument, "the group sizes sum to {total}, but there are {rows} rows");
         let empty = sizes.iter().position(|&size| size == 0);
         ensure!(empty.is_none(), Argument, "group {} has no rows", empty.unwrap_or(0));
-        Self::from_runs(rows, (0..).zip(sizes.iter().copied()))
+        Self::from_runs(rows, (first_id..).zip(sizes.iter().copied()))
     }
 
     fn from_runs(rows: usize, runs: impl Iterator<Item = (u64, usize)>) -> Result<Self> {

@@ -24,24 +24,39 @@
 mod categories;
 mod classes;
 mod csv;
+mod feed;
 mod file;
 mod holdout;
 mod libsvm;
+mod matrix_market;
+mod measure;
+mod named;
 mod names;
+mod notes;
 mod origin;
+mod parts;
 mod queries;
 mod roles;
+mod share;
 mod source;
 mod table;
+mod typed;
 mod values;
 
-pub use self::classes::Classes;
-pub use self::csv::{CsvFile, CsvOptions, DecimalMark, MAX_COLUMNS};
+pub use self::classes::{Classes, MAX_TEXT_CLASSES};
+pub use self::csv::{CsvFile, CsvOptions, MAX_COLUMNS};
 pub use self::file::{DataFile, FileFormat};
 pub use self::libsvm::LibsvmFile;
+pub use self::matrix_market::{read_matrix_market, write_matrix_market};
+pub use self::named::{DateOrder, DecimalMark};
+pub use self::notes::ModelNotes;
+pub use self::parts::Parts;
 pub use self::roles::Roles;
+pub use self::share::{Binned, LongFile, Share, Text};
 pub use self::source::MAX_ROW_BYTES;
 pub use self::table::{Labels, Table};
+pub use self::typed::{Batches, Column, ColumnFile, ColumnSource};
+pub use crate::base::files::stream_atomically;
 
 /// What is wrong with a value or a name. The reader that meets it adds the place.
 type Fault = String;

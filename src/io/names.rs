@@ -8,6 +8,7 @@ use unicode_normalization::UnicodeNormalization;
 use super::Fault;
 
 /// The names of a file's columns.
+#[derive(Clone, Default)]
 pub(super) struct ColumnNames {
     names: Vec<String>,
     exact: HashMap<String, usize>,

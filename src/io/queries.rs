@@ -1,10 +1,13 @@
 //! Query ids and positions, as every format writes them.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
 
 use super::Fault;
 use super::categories::Categories;
 use super::names::quoted;
+use super::origin::fault_in_file;
+use crate::collective::Group;
 
 #[derive(Clone, Debug)]
 pub(super) struct QueryIds {
@@ -14,55 +17,60 @@ pub(super) struct QueryIds {
     pub are_text: bool,
 }
 
-/// Collects one query id a row.
+/// Turns query ids into numbers.
 pub(super) enum QueryCoder {
     /// A negative id keeps its bits, as it does when a caller of the library casts it.
     Integers {
-        ids: Vec<u64>,
         /// How each id from 2^63 on was written, as a negative id has the bits of one of those.
         was_negative: HashMap<u64, bool>,
     },
-    Text {
-        names: Categories,
-        codes: Vec<f64>,
-    },
+    Text(Categories),
 }
 
 impl QueryCoder {
     pub fn integers() -> Self {
-        Self::Integers { ids: Vec::new(), was_negative: HashMap::new() }
+        Self::Integers { was_negative: HashMap::new() }
     }
 
-    pub fn text() -> Self {
-        Self::Text { names: Categories::default(), codes: Vec::new() }
-    }
-
-    pub fn add(&mut self, text: &str) -> Result<(), Fault> {
+    pub fn code(&mut self, text: &str) -> Result<u64, Fault> {
         match self {
-            Self::Text { names, codes } => codes.push(names.add(text)),
-            Self::Integers { ids, was_negative } => {
+            Self::Text(names) => Ok(names.add(text) as u64),
+            Self::Integers { was_negative } => {
                 let refusal = |problem| format!("the query id {} {problem}", quoted(text));
                 let id = integer(text).ok_or_else(|| refusal("is not a 64-bit integer"))?;
                 let (bits, negative) = (id as u64, id < 0);
                 if bits >= 1 << 63 && *was_negative.entry(bits).or_insert(negative) != negative {
                     return Err(refusal("has the same 64 bits as an earlier id of the other sign"));
                 }
-                ids.push(bits);
+                Ok(bits)
             }
         }
-        Ok(())
     }
 
-    /// Text is numbered in byte order.
-    pub fn finish(self, column_name: &str) -> QueryIds {
-        let name = column_name.into();
-        match self {
-            Self::Integers { ids, .. } => QueryIds { name, ids, are_text: false },
-            Self::Text { names, mut codes } => {
-                names.into_sorted(&mut codes);
-                QueryIds { name, ids: codes.into_iter().map(|code| code as u64).collect(), are_text: true }
+    /// Takes in the ids that the other workers have met in the file at `path`.
+    pub fn pool(&mut self, path: &Path, group: &Group) -> crate::Result<()> {
+        let was_negative = match self {
+            Self::Text(names) => return names.pool(group),
+            Self::Integers { was_negative } => was_negative,
+        };
+        // Every worker looks at every id, so that all refuse the file or none.
+        let mut ids = group.gather(&BTreeMap::from_iter(was_negative.drain()))?.into_iter().flatten();
+        match ids.find(|&(bits, negative)| *was_negative.entry(bits).or_insert(negative) != negative) {
+            Some((bits, _)) => {
+                Err(fault_in_file(path, format!("the query ids {bits} and {} have the same 64 bits", bits as i64)))
             }
+            None => Ok(()),
         }
+    }
+
+    /// Takes each row's code. Text is numbered again, in byte order.
+    pub fn finish(self, column_name: &str, mut ids: Vec<u64>) -> QueryIds {
+        let are_text = matches!(self, Self::Text(_));
+        if let Self::Text(names) = self {
+            let (_, places) = names.into_sorted();
+            ids.iter_mut().for_each(|id| *id = places[*id as usize] as u64);
+        }
+        QueryIds { name: column_name.into(), ids, are_text }
     }
 }
 

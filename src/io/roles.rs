@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Fault;
 use super::names::{ColumnNames, quoted};
+use super::notes::NotedColumns;
 
 /// Without a label's name, the one column that has one of these is the label.
 const LABEL_NAMES: [&str; 3] = ["label", "target", "y"];
@@ -12,7 +13,7 @@ const LABEL_NAMES: [&str; 3] = ["label", "target", "y"];
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Roles {
-    /// The column to predict. By default it is the one named `label`, `target` or `y`.
+    /// The column to predict, or several separated by commas. By default it is the one named `label`, `target` or `y`.
     pub label: Option<String>,
     /// Which of a label's two values counts as 1. By default it is the later in lower-case byte order.
     pub positive: Option<String>,
@@ -24,7 +25,8 @@ pub struct Roles {
     pub position: Option<String>,
     /// Columns to leave out.
     pub ignore: Vec<String>,
-    /// Columns whose values are category names even where they look like numbers or dates.
+    /// Columns whose values are category names even where they look like numbers or dates. In such a label, letter case
+    /// tells classes apart, and a word such as `None` is a class.
     pub text: Vec<String>,
     /// The `categorical` parameter: features, counted from 0, that hold whole-number codes or else names.
     pub categorical: Vec<usize>,
@@ -32,21 +34,13 @@ pub struct Roles {
 
 /// [`Roles`], as the column numbers of one file.
 pub(super) struct RoleColumns {
-    pub label: usize,
+    pub labels: Vec<usize>,
     pub weight: Option<usize>,
     pub query: Option<usize>,
     pub position: Option<usize>,
     pub features: Vec<usize>,
     pub text: BTreeSet<usize>,
     pub categorical: BTreeSet<usize>,
-}
-
-impl RoleColumns {
-    /// Every column that is read.
-    pub fn used(&self) -> impl Iterator<Item = usize> {
-        let others = [Some(self.label), self.weight, self.query, self.position];
-        self.features.iter().copied().chain(others.into_iter().flatten())
-    }
 }
 
 impl Roles {
@@ -63,17 +57,22 @@ impl Roles {
         given.into_iter().find_map(|(flag, given)| given.then_some(flag))
     }
 
-    pub(super) fn locate(&self, names: &ColumnNames) -> Result<RoleColumns, Fault> {
+    /// A role that is not given falls to the column that had it when a model was trained, if `noted` names one.
+    pub(super) fn locate(&self, names: &ColumnNames, noted: &NotedColumns) -> Result<RoleColumns, Fault> {
         let find_all = |wanted: &[String], purpose| -> Result<BTreeSet<usize>, Fault> {
             wanted.iter().map(|name| names.require(name, purpose)).collect()
         };
-        let label = self.label.as_ref().map_or_else(|| default_label(names), |it| names.require(it, "for --label"))?;
+        let labels = self.labels(names, &noted.labels)?;
         let find = |name: &Option<String>, purpose| name.as_ref().map(|name| names.require(name, purpose)).transpose();
-        let weight = find(&self.weight, "for --weight")?;
-        let (query, position) = (find(&self.query, "for --query")?, find(&self.position, "for --position")?);
+        let weight = find(&self.weight, "for --weight")?.or_else(|| names.find(noted.weight.as_ref()?));
+        let query = find(if self.query.is_some() { &self.query } else { &noted.query }, "for --query")?;
+        let position = find(&self.position, "for --position")?;
         let mut taken = find_all(&self.ignore, "for --ignore")?;
-        if let Some(column) =
-            [Some(label), weight, query, position].into_iter().flatten().find(|&column| !taken.insert(column))
+        if let Some(column) = labels
+            .iter()
+            .copied()
+            .chain([weight, query, position].into_iter().flatten())
+            .find(|&column| !taken.insert(column))
         {
             let name = quoted(&names.all()[column]);
             return Err(format!(
@@ -86,7 +85,7 @@ impl Roles {
         }
         let categorical = self.categorical.iter().filter_map(|&feature| features.get(feature).copied()).collect();
         Ok(RoleColumns {
-            label,
+            labels,
             weight,
             query,
             position,
@@ -94,6 +93,16 @@ impl Roles {
             text: find_all(&self.text, "for --text")?,
             categorical,
         })
+    }
+
+    fn labels(&self, names: &ColumnNames, noted: &[String]) -> Result<Vec<usize>, Fault> {
+        let require = |name: &str| names.require(name, "for --label");
+        match &self.label {
+            Some(name) if names.find(name).is_some() => Ok(vec![require(name)?]),
+            Some(list) => list.split(',').map(require).collect(),
+            None if noted.is_empty() => Ok(vec![default_label(names)?]),
+            None => noted.iter().map(|name| require(name)).collect(),
+        }
     }
 }
 

@@ -6,15 +6,16 @@
 
 use std::ops::{Add, Sub};
 
+use serde::{Deserialize, Serialize};
+
 use super::histogram::{LIMB_BITS, NARROW_GRADIENT_BITS, NARROW_HESSIAN_BITS};
 use crate::GradientPair;
 use crate::base::workers::Workers;
+use crate::collective::Group;
 use crate::objective::Units;
 use crate::simd::Isa;
 use crate::simd::math::{SMALL, greater, lesser, power_of_two_above, round_small};
 
-/// The rows in one task of a pass over the gradients.
-const RUN_ROWS: usize = 1 << 15;
 /// On so few rows rounding errors don't average out, and extra passes cost little.
 const FEW_ROWS: i64 = 1 << 12;
 /// The most bits that a row may have beyond the narrow ones, and still be rounded by `round_small`.
@@ -25,7 +26,7 @@ const COARSE_GRADIENT: i64 = 32;
 const LIGHT_ROW_BITS: u32 = 8;
 
 /// The totals of some rows, in steps of a [`Scale`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Sums {
     pub gradient: i64,
     pub hessian: i64,
@@ -114,17 +115,12 @@ pub(crate) fn largest(isa: Isa, pairs: &[GradientPair]) -> GradientPair {
     bytemuck::cast(bits)
 }
 
-/// The base-2 logarithm of the ratio of the heaviest weight to that of the lightest rows that matter.
-pub(crate) fn weight_spread(weights: &[f32]) -> u32 {
-    let mut by_exponent = [0usize; 256];
-    weights.iter().filter(|&&weight| weight > 0.0).for_each(|weight| by_exponent[weight.to_bits() as usize >> 23] += 1);
-    let (ignored, mut seen) = (by_exponent.iter().sum::<usize>() / 128, 0);
-    let light = by_exponent.iter().position(|count| {
-        seen += count;
-        seen > ignored
-    });
-    let heaviest = by_exponent.iter().rposition(|&count| count > 0);
-    heaviest.zip(light).map_or(0, |(heaviest, light)| (heaviest - light) as u32)
+/// What sums over all the workers' rows are made with.
+#[derive(Clone, Copy)]
+pub(crate) struct Summer<'a> {
+    pub isa: Isa,
+    pub workers: &'a Workers,
+    pub group: &'a Group,
 }
 
 /// One round's gradients, the scale chosen for them and their totals on it.
@@ -143,10 +139,9 @@ impl<'a> Quantized<'a> {
         rows: i64,
         largest: GradientPair,
         weight_spread: u32,
-        isa: Isa,
-        workers: &Workers,
+        summer: Summer,
     ) -> Self {
-        let survey = |scale| Survey::of(pairs, scale, isa, workers);
+        let survey = |scale| Survey::of(pairs, scale, summer);
         let narrow = Scale::narrow(largest);
         let rough = survey(narrow);
 
@@ -177,18 +172,18 @@ impl<'a> Quantized<'a> {
 
 impl Quantized<'_> {
     /// What a split of pure noise gains on average, in steps: the squared gradients per unit of hessian.
-    pub fn chance_gain(&self, largest: GradientPair, isa: Isa, workers: &Workers) -> f64 {
+    pub fn chance_gain(&self, largest: GradientPair, Summer { isa, workers, group }: Summer) -> f64 {
         let unit = power_of_two_above(largest.gradient.into());
         let per_square = libm::scalbn((unit * unit).recip(), 50.min(61 - self.total.rows.max(1).ilog2() as i32));
         let square =
             |pair: &GradientPair| round_small(f64::from(pair.gradient) * f64::from(pair.gradient) * per_square);
-        let parts = workers.map(self.pairs.chunks(RUN_ROWS), |pairs| {
+        let parts = workers.map(self.pairs.chunks(workers.run_rows(self.pairs.len())), |pairs| {
             isa.run(
                 #[inline(always)]
                 || pairs.iter().map(square).sum::<i64>(),
             )
         });
-        parts.into_iter().sum::<i64>() as f64 / per_square * self.scale.gradient * self.scale.gradient
+        group.totals([parts.into_iter().sum()])[0] as f64 / per_square * self.scale.gradient * self.scale.gradient
             / self.total.hessian.max(1) as f64
     }
 }
@@ -204,7 +199,7 @@ struct Survey {
 }
 
 impl Survey {
-    fn of(pairs: &[GradientPair], scale: Scale, isa: Isa, workers: &Workers) -> Self {
+    fn of(pairs: &[GradientPair], scale: Scale, Summer { isa, workers, group }: Summer) -> Self {
         let survey = |pairs: &[GradientPair]| {
             isa.run(
                 #[inline(always)]
@@ -220,7 +215,11 @@ impl Survey {
                 },
             )
         };
-        workers.map(pairs.chunks(RUN_ROWS), survey).into_iter().fold(Self::default(), Self::plus)
+        let parts = workers.map(pairs.chunks(workers.run_rows(pairs.len())), survey);
+        let own = parts.into_iter().fold(Self::default(), Self::plus);
+        let [gradient, magnitude, hessian, coarse_hessian] =
+            group.totals([own.gradient, own.magnitude, own.hessian, own.coarse_hessian]);
+        Self { gradient, magnitude, hessian, coarse_hessian }
     }
 
     #[inline(always)]

@@ -1,15 +1,16 @@
-//! Ranking metrics. Each is the mean over all orders of tied documents, so the order of the rows cannot move it.
+//! Ranking metrics. By default each is the mean over all orders of tied documents, so the order of the rows cannot move it.
 
 use crate::base::exact_sum::ExactSum;
 use crate::base::workers::Workers;
 use crate::dataset::{Queries, Targets};
 use crate::objective::rank::gains::{Gains, discounts, ideal_dcg};
-use crate::{EmptyQueries, RankMetric};
+use crate::{EmptyQueries, RankMetric, RankTies};
 
 /// A metric with all that it needs to measure a query.
 pub(super) struct QueryMeter<'a> {
     metric: RankMetric,
     cut: usize,
+    ties: RankTies,
     gains: &'a Gains,
     discounts: Vec<f64>,
 }
@@ -25,9 +26,9 @@ struct Tie<'a> {
 }
 
 impl<'a> QueryMeter<'a> {
-    pub fn new(metric: RankMetric, cut: Option<usize>, gains: &'a Gains, queries: &Queries) -> Self {
+    pub fn new(metric: RankMetric, cut: Option<usize>, ties: RankTies, gains: &'a Gains, queries: &Queries) -> Self {
         let cut = cut.unwrap_or(usize::MAX).min(queries.largest());
-        Self { metric, cut, gains, discounts: discounts(cut) }
+        Self { metric, cut, ties, gains, discounts: discounts(cut) }
     }
 
     /// The mean over the queries, each weighted by its rows' mean weight. Rows of weight 0 are left out.
@@ -57,15 +58,19 @@ impl<'a> QueryMeter<'a> {
                     weights.add(weight);
                 }
             }
-            (values, weights)
+            [values, weights]
         });
-        ExactSum::ratio_of_parts(sums).unwrap_or(0.0)
+        targets.group().ratio(sums).unwrap_or(0.0)
     }
 
     /// `None` if nothing is relevant.
     fn measure(&self, documents: &mut [Document]) -> Option<f64> {
         // Sorting ties by label fixes the order of the sums. Adding 0 makes the two zeros one.
-        documents.sort_unstable_by(|a, b| (b.0 + 0.0).total_cmp(&(a.0 + 0.0)).then(a.1.total_cmp(&b.1)));
+        let by_score = |a: &Document, b: &Document| (b.0 + 0.0).total_cmp(&(a.0 + 0.0));
+        match self.ties {
+            RankTies::Mean => documents.sort_unstable_by(|a, b| by_score(a, b).then(a.1.total_cmp(&b.1))),
+            RankTies::Rows => documents.sort_by(by_score),
+        }
         let relevant = count_relevant(documents);
         let found = || self.ties(documents).map(|tie| tie.relevant_share() * tie.within_cut as f64).sum::<f64>();
         match self.metric {
@@ -82,8 +87,8 @@ impl<'a> QueryMeter<'a> {
 
     /// The ties that reach above the cut.
     fn ties<'d>(&self, documents: &'d [Document]) -> impl Iterator<Item = Tie<'d>> + use<'d> {
-        let cut = self.cut;
-        documents.chunk_by(|a, b| a.0 == b.0).scan(0, move |next, documents| {
+        let (cut, are_joined) = (self.cut, self.ties == RankTies::Mean);
+        documents.chunk_by(move |a, b| are_joined && a.0 == b.0).scan(0, move |next, documents| {
             let start = std::mem::replace(next, *next + documents.len());
             (start < cut).then(|| Tie { documents, start, within_cut: documents.len().min(cut - start) })
         })

@@ -1,19 +1,42 @@
 //! Losses: where boosting starts, and each row's gradient and hessian.
 
+mod adjusted;
+pub(crate) mod aft;
+mod choose;
+pub(crate) mod cox;
+mod custom;
+mod each_output;
+mod exposure;
+mod hinge;
+mod line_search;
+mod log_link;
 mod logistic;
+mod percentile;
+mod quantile;
 pub(crate) mod rank;
+mod residual;
+mod rising;
+mod rows;
+mod settings;
+pub(crate) mod shape;
+mod softmax;
 mod squared_error;
+mod squared_log_error;
 
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::base::error::ensure;
+pub(crate) use self::choose::loss;
+use self::rows::WeightedRows;
+pub(crate) use self::rows::spread;
 use crate::base::workers::{Workers, ranges};
 use crate::dataset::Targets;
 use crate::simd::Isa;
-use crate::simd::math::power_of_two_above;
-use crate::{Debias, Objective, Params, PositionBias, Result};
+use crate::{Link, Params, PositionBias, RateSchedule, Result};
+
+/// Stands for a hessian of 0, so that every step is finite.
+const LEAST_HESSIAN: f64 = 1e-15;
 
 /// The first and second derivative of a row's loss with respect to its score.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
@@ -34,8 +57,33 @@ pub(crate) struct Units {
 
 /// An objective, bound to a training set.
 pub(crate) trait Loss: Send + Sync {
-    /// The constant score with the least loss.
-    fn starting_score(&self, workers: &Workers) -> f64;
+    /// The number of raw scores that a row has.
+    fn outputs(&self) -> usize {
+        1
+    }
+
+    /// What turns them into a prediction.
+    fn link(&self) -> Link {
+        Link::Identity
+    }
+
+    /// For each output, the constant score with the least loss.
+    fn starting_scores(&self, workers: &Workers) -> Vec<f64>;
+
+    /// What `max_step=auto` stands for; 0 is no limit.
+    fn max_step(&self) -> f64 {
+        0.0
+    }
+
+    /// The [`spread`] of an output's hessians, if the labels or the settings make it other than that of their weights.
+    fn hessian_spread(&self, _output: usize) -> u32 {
+        0
+    }
+
+    /// What gives the leaves their values, if Newton's step does not.
+    fn leaf_fitter(&self) -> Option<&dyn LeafFitter> {
+        None
+    }
 
     /// The units of [`Self::gradients`], chosen so that labels and weights of any scale fit an `f32`.
     fn units(&self) -> Units;
@@ -45,14 +93,25 @@ pub(crate) trait Loss: Send + Sync {
         None
     }
 
-    /// Writes every row's weighted derivatives, and returns the position bias for the next round.
+    /// The weighted sum of the losses that [`Self::gradients`] derives. What those take from the scores but treat as
+    /// constant, such as the weight of a pair, is so here too.
+    fn total(&self, round: &Round) -> f64;
+
+    /// Writes the weighted derivatives, outputs by rows, and returns the position bias for the next round.
     fn gradients(&self, round: &Round, out: &mut [GradientPair]) -> Result<Option<PositionBias>>;
+}
+
+/// The exact line search of a loss whose hessian says nothing of how far to step.
+pub(crate) trait LeafFitter: Sync {
+    /// The constant that, added to one `output`'s `scores` of `rows`, leaves the least loss.
+    fn best_step(&self, output: usize, scores: &[f64], rows: &[usize]) -> Result<f64>;
 }
 
 /// What a round's gradients depend on. A loss keeps no state of its own, so a failed round leaves no trace.
 pub(crate) struct Round<'a> {
     /// From 0.
     pub number: usize,
+    /// Outputs by rows.
     pub scores: &'a [f64],
     pub bias: Option<&'a PositionBias>,
     /// Whether sampling draws the query with this id.
@@ -62,135 +121,32 @@ pub(crate) struct Round<'a> {
 }
 
 impl Round<'_> {
+    /// The weighted sum of `loss(row, its first score, its first label)`.
+    fn total(&self, targets: &Targets, loss: impl Fn(usize, f64, f64) -> f64 + Sync) -> f64 {
+        let mean = targets.weighted_mean(self.workers, |row, label| loss(row, self.scores[row], label));
+        mean * targets.total_weight()
+    }
+
     /// Shares `out`, which has a value for each row, among the workers.
     fn for_each_run(&self, out: &mut [GradientPair], job: impl Fn(Range<usize>, &mut [GradientPair]) + Sync) {
-        const RUN_ROWS: usize = 1 << 15;
-        self.workers.map(ranges(out.len(), RUN_ROWS).zip(out.chunks_mut(RUN_ROWS)), |(rows, out)| job(rows, out));
+        let run_rows = self.workers.run_rows(out.len());
+        self.workers.map(ranges(out.len(), run_rows).zip(out.chunks_mut(run_rows)), |(rows, out)| job(rows, out));
     }
 }
 
-pub(crate) fn loss(params: &Params, targets: &Targets) -> Result<Box<dyn Loss>> {
-    let Params { objective, debias, .. } = *params;
-    let fits = debias == Debias::None || objective.is_ranking();
-    ensure!(fits, Parameter, "debias={} needs a ranking objective, not objective={}", debias.name(), objective.name());
-    let rows = WeightedRows::new(targets);
-    Ok(match objective {
-        Objective::SquaredError => Box::new(squared_error::SquaredError::new(rows)),
-        Objective::Logistic => Box::new(logistic::Logistic::new(rows)?),
-        Objective::RankNdcg | Objective::RankMap | Objective::RankPairwise | Objective::RankXendcg => {
-            Box::new(rank::RankLoss::new(rows, params)?)
-        }
-    })
-}
-
-/// The targets, with the unit that brings their weights near 1.
-struct WeightedRows {
-    targets: Targets,
-    weight_unit: f64,
-}
-
-impl WeightedRows {
-    fn new(targets: &Targets) -> Self {
-        let heaviest = targets.weights.as_ref().map_or(1.0, |weights| weights.iter().copied().fold(0.0, f32::max));
-        // Kept within what the reciprocal, as a normal `f32`, can undo.
-        let weight_unit = power_of_two_above(f64::from(heaviest).clamp(1e-37, 1e37));
-        Self { targets: targets.clone(), weight_unit }
-    }
-
-    /// Writes `derive(narrow(score, label), label)`, times the weight, for each row. Both must be `#[inline(always)]`.
-    fn derive_all(
-        &self,
-        round: &Round,
-        out: &mut [GradientPair],
-        narrow: impl Fn(f64, f32) -> f32 + Sync,
-        derive: impl Fn(f32, f32) -> GradientPair + Sync,
-    ) {
-        const PART_ROWS: usize = 512;
-        round.for_each_run(out, |run, out| {
-            round.isa.run(
-                #[inline(always)]
-                || {
-                    let mut narrowed = [0.0; PART_ROWS];
-                    for (start, out) in run.step_by(PART_ROWS).zip(out.chunks_mut(PART_ROWS)) {
-                        let labels = &self.targets.labels[start..][..out.len()];
-                        // In a loop of its own, as any `f64` in the next would halve the width of its vectors.
-                        for ((value, &score), &label) in narrowed.iter_mut().zip(&round.scores[start..]).zip(labels) {
-                            *value = narrow(score, label);
-                        }
-                        for ((pair, &value), &label) in out.iter_mut().zip(&narrowed).zip(labels) {
-                            *pair = derive(value, label);
-                        }
-                        self.weigh(start, out);
-                    }
-                },
-            );
-        });
-    }
-
-    #[inline(always)]
-    fn weigh(&self, first_row: usize, pairs: &mut [GradientPair]) {
-        let (Some(weights), per_unit) = (&self.targets.weights, self.weight_unit.recip() as f32) else { return };
-        for (pair, &weight) in pairs.iter_mut().zip(&weights[first_row..]) {
-            let weight = weight * per_unit;
-            *pair = GradientPair { gradient: pair.gradient * weight, hessian: pair.hessian * weight };
-        }
-    }
+/// The limit on a leaf's value under which a tree moves a score by at most `reach`.
+///
+/// Where a score is a logarithm, Newton's step grows with the ratio that it should be the logarithm of.
+fn step_reaching(reach: f64, params: &Params) -> f64 {
+    let settings = &params.boosting;
+    let rate = match settings.learning_rates.iter().copied().reduce(f64::max) {
+        _ if settings.average_rounds => 1.0,
+        Some(greatest) => greatest,
+        None if settings.rate_schedule == RateSchedule::Constant => params.learning_rate,
+        None => params.learning_rate.max(settings.final_rate),
+    };
+    reach / rate.clamp(0.01, 1.0)
 }
 
 #[cfg(test)]
-mod tests {
-    use std::sync::Arc;
-
-    use super::*;
-    use crate::base::buffer::Buffer;
-    use crate::testing::Noise;
-
-    fn check_against_finite_differences(objective: Objective, value: fn(f64, f64) -> f64) {
-        let mut noise = Noise::new(3);
-        let mut draw = |scale: f64| (0..203).map(|_| (scale * noise.unit()) as f32).collect::<Vec<_>>();
-        let (labels, weights) = (draw(1.0), draw(300.0));
-        let scores: Vec<f64> = draw(12.0).into_iter().map(|score| f64::from(score) - 6.0).collect();
-        let shared = |values: &[f32]| Arc::new(Buffer::copy_of(values).unwrap());
-        let targets = Targets {
-            labels: shared(&labels),
-            weights: Some(shared(&weights)),
-            base_scores: None,
-            queries: None,
-            positions: None,
-        };
-        let (loss, workers) =
-            (loss(&Params { objective, ..Params::default() }, &targets).unwrap(), Workers::new(1).unwrap());
-        let derived = Isa::supported().into_iter().map(|isa| {
-            let mut pairs = vec![GradientPair::default(); scores.len()];
-            let round =
-                Round { number: 0, scores: &scores, bias: None, draws_query: &|_| true, isa, workers: &workers };
-            loss.gradients(&round, &mut pairs).unwrap();
-            pairs
-        });
-        let derived: Vec<_> = derived.collect();
-        assert!(derived.iter().all(|pairs| *pairs == derived[0]));
-
-        for (row, pair) in derived[0].iter().enumerate() {
-            let at = |shift: f64| f64::from(weights[row]) * value(scores[row] + shift, labels[row].into());
-            let (step, units) = (1e-3, loss.units());
-            let gradient = (at(step) - at(-step)) / (2.0 * step);
-            let hessian = (at(step) - 2.0 * at(0.0) + at(-step)) / (step * step);
-            assert!((f64::from(pair.gradient) * units.gradient - gradient).abs() < 1e-3, "row {row}");
-            assert!((f64::from(pair.hessian) * units.hessian - hessian).abs() < 1e-3, "row {row}");
-        }
-
-        let start = loss.starting_score(&workers);
-        let total = |score| targets.weighted_mean(&workers, |_, label| value(score, label));
-        assert!(total(start) < total(start - 1e-4).min(total(start + 1e-4)));
-    }
-
-    #[test]
-    fn squared_error_matches_its_loss() {
-        check_against_finite_differences(Objective::SquaredError, |score, label| (score - label).powi(2) / 2.0);
-    }
-
-    #[test]
-    fn logistic_matches_its_loss() {
-        check_against_finite_differences(Objective::Logistic, |score, label| score.exp().ln_1p() - label * score);
-    }
-}
+mod tests;

@@ -1,109 +1,118 @@
 //! Scoring. It needs only a forest: no booster and no training data.
+//!
+//! A model is compiled into two engines, [`lockstep`] for a few rows and [`sliced`] for more, and a [`plan`] chooses
+//! between them. Both add each row's leaves in the order of the plain [`walk`], so all three give the same bits.
 
+mod batch;
+mod classes;
+mod combine;
+mod lockstep;
+mod plan;
+mod questions;
+mod request;
+mod shap;
+mod sliced;
+#[cfg(test)]
+mod tests;
 mod walk;
+mod workspaces;
 
 use std::path::Path;
 use std::sync::Arc;
 
-use ndarray::Array2;
+use once_cell::race::OnceBox;
 
-use crate::base::buffer::try_collect;
-use crate::base::error::{ensure, room_for};
+use self::lockstep::Lockstep;
+use self::questions::Questions;
+use self::sliced::Sliced;
+use self::workspaces::Workspaces;
 use crate::base::files::write_atomically;
-use crate::base::workers::Workers;
-use crate::model::formats::native;
-use crate::{Element, Forest, Matrix, PredictParams, Result};
+use crate::model::formats::{self, native};
+use crate::simd::Isa;
+use crate::{Forest, Format, PredictParams, Result};
 
-/// Walking fewer trees than this, over all rows, is not worth another thread.
-const WALKS_PER_THREAD: usize = 1 << 13;
+/// A model, ready to score. It never changes, so threads share it without locks, and a clone is cheap.
+#[derive(Clone)]
+pub struct Model(Arc<Compiled>);
 
-/// A trained model. It never changes, so threads share it without locks, and a clone is cheap.
-#[derive(Clone, Debug)]
-pub struct Model {
-    forest: Arc<Forest>,
+struct Compiled {
+    forest: Forest,
+    isa: Isa,
+    lockstep: Lockstep,
+    /// The engine, or why the forest can't have it.
+    sliced: std::result::Result<(Sliced, Workspaces), &'static str>,
+    /// Made at first use. Threads that race each make one, so none waits.
+    shap_plan: OnceBox<crate::explain::Plan>,
 }
 
 impl Model {
     /// A model of `forest`, once that is checked to be well formed.
     pub fn new(forest: Forest) -> Result<Self> {
-        forest.validate().map(|()| Self::compile(forest))
+        forest.validate().and_then(|()| Self::of_valid(forest))
     }
 
-    pub(crate) fn compile(forest: Forest) -> Self {
-        Self { forest: Arc::new(forest) }
+    fn of_valid(forest: Forest) -> Result<Self> {
+        Isa::select(None).map(|isa| Self::compile(forest, isa))
+    }
+
+    pub(crate) fn compile(forest: Forest, isa: Isa) -> Self {
+        let questions = Questions::new(&forest);
+        let lockstep = Lockstep::new(&forest, &questions);
+        let sliced = Sliced::new(&forest, questions).map(|sliced| {
+            let workspaces = Workspaces::new(sliced.workspace_bytes());
+            (sliced, workspaces)
+        });
+        Self(Arc::new(Compiled { forest, isa, lockstep, sliced, shap_plan: OnceBox::new() }))
     }
 
     /// Its trees, names and link.
     pub fn forest(&self) -> &Forest {
-        &self.forest
+        &self.0.forest
+    }
+
+    /// The number of values that [`Self::predict`] gives for a row: the forest's outputs, or 1 for the best class.
+    pub fn width(&self, params: &PredictParams) -> usize {
+        if params.raw { self.forest().outputs() } else { self.forest().link.width(self.forest().outputs()) }
+    }
+
+    /// A model that by default predicts what this one does under the `raw`, `first_round` and `rounds` of `params`.
+    pub fn narrowed(&self, params: &PredictParams) -> Result<Self> {
+        Ok(Self::compile(self.forest().narrowed(params)?, self.0.isa))
     }
 
     /// The model in the native format.
     pub fn to_bytes(&self) -> Vec<u8> {
-        native::to_bytes(&self.forest)
+        native::to_bytes(self.forest())
     }
 
-    /// Reads what [`Self::to_bytes`] wrote.
+    /// Reads a model of ours, of XGBoost or of LightGBM, told apart by their content.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        native::from_bytes(bytes).map(Self::compile)
+        formats::read(bytes).and_then(Self::of_valid)
     }
 
-    /// Writes the model to a file, atomically.
+    /// Writes the model to a file in the native format, atomically.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        write_atomically(path.as_ref(), &self.to_bytes())
+        self.export(Format::Native, path)
     }
 
-    /// Reads what [`Self::save`] wrote.
+    /// Reads a file as [`Self::from_bytes`] does.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        native::load(path.as_ref()).map(Self::compile)
+        formats::load(path.as_ref()).and_then(Self::of_valid)
     }
 
-    /// The predictions for `x`, rows by outputs.
-    pub fn predict(&self, x: &Matrix, params: &PredictParams) -> Result<Array2<f64>> {
-        let mut out = try_collect(std::iter::repeat_n(0.0, self.result_len(x.rows(), x.cols())?))?;
-        self.predict_into(x, params, &mut out)?;
-        Ok(Array2::from_shape_vec((x.rows(), self.forest.outputs()), out).expect("the length is rows by outputs"))
+    /// The model in `format`, or the reason why that can't express it.
+    pub fn export_bytes(&self, format: Format) -> Result<Vec<u8>> {
+        format.write(self.forest())
     }
 
-    /// Writes the predictions for `x`, row by row, to the start of `out`.
-    pub fn predict_into(&self, x: &Matrix, params: &PredictParams, out: &mut [f64]) -> Result<()> {
-        params.validate()?;
-        let out = room_for(self.result_len(x.rows(), x.cols())?, out)?;
-        let useful = x.rows().saturating_mul(self.forest.trees.len()) / WALKS_PER_THREAD;
-        // One size of pool for all batches that use any, so that it is reused.
-        let workers = Workers::new(Workers::resolve(params.threads, if useful > 1 { usize::MAX } else { 1 }))?;
-        let mut readers = (0..useful.clamp(1, workers.count())).map(|_| x.row_reader()).collect::<Result<Vec<_>>>()?;
-        let (outputs, task_rows) = (self.forest.outputs(), x.rows().div_ceil(16 * readers.len()).max(1));
-        workers.map_with(&mut readers, out.chunks_mut(task_rows * outputs).enumerate(), |reader, (task, out)| {
-            for (row, out) in (task * task_rows..).zip(out.chunks_exact_mut(outputs)) {
-                self.score(reader.read(row), params.raw, out);
-            }
-        });
-        Ok(())
+    /// Writes [`Self::export_bytes`] to a file, atomically.
+    pub fn export(&self, format: Format, path: impl AsRef<Path>) -> Result<()> {
+        write_atomically(path.as_ref(), &self.export_bytes(format)?)
     }
+}
 
-    /// Writes the predictions for row-major `rows` of `cols` values to the start of `out`.
-    ///
-    /// It runs on the calling thread, and neither allocates nor locks.
-    pub fn predict_rows<T: Element>(&self, rows: &[T], cols: usize, out: &mut [f64]) -> Result<()> {
-        let out = room_for(self.result_len(rows.len() / cols.max(1), cols)?, out)?;
-        ensure!(rows.len().is_multiple_of(cols), Argument, "{} values don't fill rows of {cols} columns", rows.len());
-        for (row, out) in rows.chunks_exact(cols).zip(out.chunks_exact_mut(self.forest.outputs())) {
-            self.score(row, false, out);
-        }
-        Ok(())
-    }
-
-    fn result_len(&self, rows: usize, cols: usize) -> Result<usize> {
-        let features = self.forest.features;
-        ensure!(cols == features, Argument, "the data has {cols} columns, but the model was trained on {features}");
-        Ok(rows.saturating_mul(self.forest.outputs()))
-    }
-
-    fn score<T: Element>(&self, row: &[T], raw: bool, out: &mut [f64]) {
-        walk::raw_scores(&self.forest, row, out);
-        if !raw {
-            out.iter_mut().for_each(|score| *score = self.forest.link.apply(*score));
-        }
+impl std::fmt::Debug for Model {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "Model({} features, {} trees)", self.forest().features, self.forest().trees.len())
     }
 }

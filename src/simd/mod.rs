@@ -3,7 +3,9 @@
 //! Most kernels are plain loops that [`Isa::run`] compiles once for each level. The few that need instructions the
 //! compiler won't find match on [`Isa::level`].
 
+pub(crate) mod compare;
 pub(crate) mod math;
+pub(crate) mod running;
 pub(crate) mod words;
 
 use crate::base::param_syntax;
@@ -28,6 +30,11 @@ impl Isa {
         levels.map(Self).inspect(|isa| eprintln!("checking {}", isa.0.name())).collect()
     }
 
+    /// This level, or `cap` if that is lower.
+    pub fn capped(self, cap: Option<Simd>) -> Self {
+        Self(cap.map_or(self.0, |cap| cap.min(self.0)))
+    }
+
     #[inline(always)]
     pub fn level(self) -> Simd {
         self.0
@@ -36,6 +43,15 @@ impl Isa {
     /// Runs `kernel` compiled for this level. It, and all that it calls, must be `#[inline(always)]`.
     #[inline(always)]
     pub fn run<R>(self, kernel: impl FnOnce() -> R) -> R {
+        self.run_with_level(
+            #[inline(always)]
+            |_| kernel(),
+        )
+    }
+
+    /// Like [`Self::run`], and gives `kernel` the level as a constant, so that matching on it costs nothing.
+    #[inline(always)]
+    pub fn run_with_level<R>(self, kernel: impl FnOnce(Self) -> R) -> R {
         match self.0 {
             // SAFETY: `self` proves that the processor has the level.
             #[cfg(target_arch = "x86_64")]
@@ -43,7 +59,7 @@ impl Isa {
             // SAFETY: as above.
             #[cfg(target_arch = "x86_64")]
             Simd::Avx2 => unsafe { x86::with_avx2(kernel) },
-            _ => kernel(),
+            _ => kernel(Self(Simd::Portable)),
         }
     }
 }
@@ -90,6 +106,7 @@ fn detect() -> Simd {
 mod x86 {
     use std::arch::is_x86_feature_detected as has;
 
+    use super::Isa;
     use crate::Simd;
 
     pub fn detect() -> Simd {
@@ -103,12 +120,12 @@ mod x86 {
     }
 
     #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
-    pub fn with_avx2<R>(kernel: impl FnOnce() -> R) -> R {
-        kernel()
+    pub fn with_avx2<R>(kernel: impl FnOnce(Isa) -> R) -> R {
+        kernel(Isa(Simd::Avx2))
     }
 
     #[target_feature(enable = "avx2,bmi1,bmi2,popcnt,avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi2")]
-    pub fn with_avx512<R>(kernel: impl FnOnce() -> R) -> R {
-        kernel()
+    pub fn with_avx512<R>(kernel: impl FnOnce(Isa) -> R) -> R {
+        kernel(Isa(Simd::Avx512))
     }
 }

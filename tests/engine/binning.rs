@@ -16,12 +16,12 @@ proptest! {
     #[test]
     fn numeric_bins_keep_their_promises(
         values in prop::collection::vec(value(), 0..500),
-        (zeros, max_bins, min_bin_rows) in (0..3usize, prop_oneof![3..12usize, 3..=256usize], 1..5usize),
+        (zeros, max_bins, min_bin_rows) in (0..3usize, prop_oneof![3..12usize, 3..=300usize], 1..5usize),
     ) {
         let settings = BinSettings { max_bins, min_bin_rows, min_split_rows: 1, kind: BinKind::Numeric };
         let mapper = BinMapper::fit(&values, values.len() + zeros, settings).unwrap();
-        let bounds = mapper.upper_bounds();
-        prop_assert!(bounds.len() <= max_bins && mapper.bin_count() <= 256);
+        let (bounds, most) = (mapper.upper_bounds(), if max_bins == 256 { 255 } else { max_bins });
+        prop_assert!(bounds.len() <= most);
         prop_assert!(bounds.is_sorted_by(|a, b| a < b) && bounds.last() == Some(&f64::INFINITY));
 
         let mut sample: Vec<f64> = values.into_iter().chain(vec![0.0; zeros]).filter(|value| !value.is_nan()).collect();
@@ -34,7 +34,7 @@ proptest! {
             prop_assert!(bin.len() >= min_bin_rows.min(side), "{bin:?}");
         }
         if min_bin_rows == 1 {
-            prop_assert_eq!(bins.len(), sample.chunk_by(|a, b| a == b).count().min(max_bins).min(255));
+            prop_assert_eq!(bins.len(), sample.chunk_by(|a, b| a == b).count().min(most));
         }
 
         let bytes = mapper.to_bytes();

@@ -1,6 +1,6 @@
 //! Committed files that the code generates must be current. `UPDATE_GENERATED=1 cargo test` rewrites them.
 
-use ferroboost::{ParamInfo, Params, PredictParams};
+use ferroboost::{MatrixParams, ParamInfo, Params, PredictParams};
 
 pub fn check(path: &str, current: &[u8]) {
     if std::env::var_os("UPDATE_GENERATED").is_some() {
@@ -28,11 +28,13 @@ fn the_parameter_reference_is_current() {
         )
     };
     let page = format!(
-        "<!-- Generated from src/base/params.rs; do not edit. -->\n# Parameters\n\n\
+        "<!-- Generated from src/base/params; do not edit. -->\n# Parameters\n\n\
          Parameters are `key=value` pairs separated by spaces. An unknown key or a value out of range is an error.\n\n\
-         ## Datasets and boosters\n\nBoth accept the same string.\n\n{}\n## Batch scoring\n\n{}",
+         ## Datasets and boosters\n\nBoth accept the same string.\n\n{}\n## Batch scoring\n\n{}\n\
+         ## Operations on matrices\n\n{}",
         table(Params::reference()),
         table(PredictParams::reference()),
+        table(MatrixParams::reference()),
     );
     check("docs/parameters.md", page.as_bytes());
 }

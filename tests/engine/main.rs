@@ -1,15 +1,35 @@
 //! The engine through its Rust API. One binary, as each takes a while to link.
 
 mod binning;
+mod boosting;
+mod collective;
 mod common;
+mod constraints;
+mod datasets;
+mod dumps;
 mod extremes;
 mod generated_files;
+mod generated_python;
+mod graph;
+mod importance;
+mod life_cycle;
+mod lightgbm_conventions;
+mod lightgbm_files;
+mod matrices;
 mod model_file;
+mod objectives;
 mod oracle;
 mod params;
+mod peers_conventions;
 mod rank_gradients;
 mod rank_metrics;
 mod rank_training;
 mod same_bits;
+mod scale;
+mod search_engines;
+mod shap;
+mod storage;
 mod trees;
 mod validation;
+mod wide_bins;
+mod xgboost_files;

@@ -40,7 +40,7 @@ fn version_1_files_open_whole() {
     let mapper = BinMapper::load("tests/fixtures/bin-mapper-v1.ferro").unwrap();
     assert_eq!((mapper.upper_bounds(), mapper.info().as_str()), (&[0.0, 2.0, f64::INFINITY][..], "[0.0:3.0]"));
     let column = BinColumn::load("tests/fixtures/bin-column-v1.ferro").unwrap();
-    assert_eq!((column.bins(), column.bin_count()), (&[1, 1, 4][..], 5));
+    assert_eq!((column.to_bins().unwrap(), column.bin_count()), (vec![1, 1, 4], 5));
 }
 
 #[test]
@@ -88,7 +88,7 @@ fn a_newer_or_foreign_file_is_told_from_a_damaged_one() {
     let mut bytes = fixture_model().to_bytes();
     assert_fails(Model::from_bytes(&bytes[..100]), &["cut short"]);
     assert_fails(BinMapper::from_bytes(&bytes), &["not a ferroboost bin mapper"]);
-    assert_fails(Model::load("Cargo.toml"), &["Cargo.toml", "not a ferroboost model"]);
+    assert_fails(Model::load("Cargo.toml"), &["Cargo.toml", "not a ferroboost, XGBoost or LightGBM model"]);
     bytes[8] = 200;
     assert_fails(Model::from_bytes(&bytes), &["format version 200"]);
 }
@@ -103,6 +103,10 @@ fn saving_replaces_a_links_target_and_leaves_nothing_else() {
     std::fs::write(&file, "old").unwrap();
     model.save(&link).unwrap();
     assert_fails(model.save(folder.path()), &["not a regular file"]);
+    if cfg!(target_os = "linux") {
+        let log = std::fs::File::open(&file).unwrap();
+        assert_fails(model.save(format!("/dev/fd/{}", std::os::fd::AsRawFd::as_raw_fd(&log))), &["open stream"]);
+    }
     assert!(link.is_symlink() && std::fs::read(&file).unwrap() == model.to_bytes());
     assert_eq!(folder.path().read_dir().unwrap().count(), 2);
 }

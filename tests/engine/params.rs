@@ -14,7 +14,7 @@ fn each_mistake_is_named() {
         ("learning_rate=0,5", &["learning_rate=0,5", "a number"]),
         ("l2=nan", &["l2=NaN"]),
         ("l2=inf", &["l2=inf"]),
-        ("max_bins=257", &["from 2 to 256"]),
+        ("max_bins=65537", &["from 2 to 65536"]),
         ("max_leaves=-1", &["whole number"]),
         ("device=cuda", &["device=cuda is not supported"]),
         ("seed=1 seed=2", &["`seed` is given twice"]),

@@ -1,6 +1,16 @@
 //! The real binary, run as a user runs it.
 
+mod inputs;
+mod life_cycle;
+mod manual;
+mod measuring;
+#[cfg(feature = "mpi")]
+mod mpi;
+mod objectives;
 mod ranking;
+mod report;
+mod serving;
+mod streaming;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
@@ -29,7 +39,7 @@ impl Folder {
         self.0.path().join(name)
     }
 
-    fn write(&self, name: &str, text: &str) {
+    fn write(&self, name: &str, text: &(impl AsRef<[u8]> + ?Sized)) {
         std::fs::write(self.path(name), text).unwrap();
     }
 
@@ -53,6 +63,11 @@ impl Folder {
         let stderr = String::from_utf8(stderr).unwrap();
         assert!(status.success(), "{stderr}");
         (String::from_utf8(stdout).unwrap(), stderr)
+    }
+
+    #[track_caller]
+    fn json(&self, line: &str) -> serde_json::Value {
+        serde_json::from_str(&self.succeed(line).0).unwrap()
     }
 
     #[track_caller]
@@ -96,7 +111,7 @@ fn predictions_are_the_librarys() {
     let (stdout, notes) =
         folder.succeed("train data.csv learning_rate=0.3 --label LATE --weight w --rounds 9 --model m");
     assert_eq!(stdout, "");
-    assert!(notes.contains("objective=logistic") && notes.contains("\"y\" is positive"), "{notes}");
+    assert!(notes.contains("objective=logistic") && notes.contains("\"Y\" is positive"), "{notes}");
     assert!(!notes.contains(['\r', '\x1b']), "{notes:?}");
     let (x, model) = library_model(9);
     for params in ["raw=false", "raw=true"] {
@@ -142,7 +157,7 @@ fn failures_leave_the_files_whole() {
     folder.fail("train data.csv --label late --model m early_stopping=3", "needs a validation set");
     folder.fail("train data.csv --label late --model ./data.csv", "overwrite");
     folder.fail("train FLIGHTS --label delayed --valid data.csv --model data.csv", "overwrite");
-    for unwritable in ["absent/m", ".", "absent/"] {
+    for unwritable in ["absent/m", ".", "absent/", "-"] {
         folder.fail(&format!("train unread.csv --model {unwritable}"), "can't save the model");
     }
     assert_eq!((folder.read("m"), folder.read("data.csv")), (b"the old model".to_vec(), data));
@@ -163,8 +178,31 @@ fn the_flights_sample_learns_and_a_closed_pipe_is_quiet() {
 }
 
 #[test]
+fn work_that_ranks_cannot_share_is_refused() {
+    let folder = Folder::new();
+    let mut cases = vec![("cv data.csv --label late", "only `train`"), ("predict m data.csv", "only `train`")];
+    cases.extend(cfg!(not(feature = "mpi")).then_some(("train data.csv --label late --model m", "built without MPI")));
+    for (line, cause) in cases {
+        let output = folder.command(line).env("OMPI_COMM_WORLD_SIZE", "3").output().unwrap();
+        assert!(
+            output.status.code() == Some(1) && String::from_utf8_lossy(&output.stderr).contains(cause),
+            "{output:?}"
+        );
+    }
+    assert!(folder.command("params").env("OMPI_COMM_WORLD_SIZE", "1").output().unwrap().status.success());
+}
+
+#[test]
 fn help_lists_every_parameter() {
-    for line in ["--help", "train --help"] {
+    let folder = Folder::new();
+    assert_eq!(folder.json("params --json").as_array().unwrap().len(), Params::reference().len());
+    assert_eq!(folder.succeed("params l2").0.lines().count(), 3);
+    assert_eq!(folder.json("params raw --scoring --json")[0]["default"], "false");
+    folder.fail("params zebra", "no parameter mentions");
+    for shell in ["bash", "zsh", "fish"] {
+        assert!(folder.succeed(&format!("completions {shell}")).0.contains("checkpoint-every"));
+    }
+    for line in ["params", "train --help"] {
         let (help, _) = Folder::new().succeed(line);
         assert!(Params::reference().iter().all(|it| help.contains(&format!("{}={}", it.name, it.default))), "{help}");
     }

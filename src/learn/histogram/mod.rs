@@ -3,24 +3,39 @@
 mod batch;
 mod builder;
 mod packed;
+pub(crate) mod sparse;
+pub(crate) mod wire;
 
 use std::ops::Range;
 use std::sync::Mutex;
 
+use aligned_vec::{AVec, ConstAlign};
+
 pub(crate) use self::batch::BinSource;
-pub(crate) use self::builder::{HistogramBuilder, HistogramScratch};
+pub(crate) use self::builder::{Drained, HistogramBuilder, HistogramScratch};
 pub(crate) use self::packed::{LIMB_BITS, NARROW_GRADIENT_BITS, NARROW_HESSIAN_BITS};
 use super::quantize::Sums;
 use crate::base::workers::lock;
-use crate::simd::prefetch;
+use crate::binning::Width;
+use crate::binning::panel::column_bytes;
+use crate::simd::Isa;
+use crate::simd::running::accumulate;
 
 /// The histograms of one panel's columns, laid out by its [`Layout`]. A flat array, so two add or subtract in a loop.
-pub(crate) type Cells = Vec<i64>;
+pub(crate) type Cells = AVec<i64, ConstAlign<LINE_BYTES>>;
 
-/// Where each column's histogram lies in a panel's cells, and the arrays of that shape that are free for reuse.
+/// A vector that straddles two cache lines takes twice as long to load or store.
+const LINE_BYTES: usize = 64;
+
+/// Where each column's histogram lies in a panel's cells, and the arrays that are free for reuse.
+#[derive(Default)]
 pub(crate) struct Layout {
-    /// The bins before each column, and then all of them.
-    starts: Vec<usize>,
+    width: Width,
+    columns: Vec<Range<usize>>,
+    /// The bins of the longest.
+    most_bins: usize,
+    /// Unless all of the panel's columns are summed, the byte of its rows at which each of these starts.
+    picks: Vec<u8>,
     spare: Mutex<Vec<Cells>>,
 }
 
@@ -32,29 +47,54 @@ pub(crate) struct Lanes<T> {
     pub rows: T,
 }
 
+pub(crate) fn zeroed_cells(len: usize) -> Cells {
+    let mut cells = Cells::with_capacity(LINE_BYTES, len);
+    cells.resize(len, 0);
+    cells
+}
+
 impl Layout {
-    pub fn new(bin_counts: impl IntoIterator<Item = usize>) -> Self {
-        let mut starts = vec![0];
-        bin_counts.into_iter().for_each(|bins| starts.push(starts[starts.len() - 1] + bins));
-        Self { starts, spare: Mutex::default() }
+    /// The layout of so many `columns` of `bins` bins each.
+    pub fn new(columns: usize, bins: usize) -> Self {
+        let mut layout = Self::default();
+        layout.rearrange(Width::of(bins), &vec![Some(bins); columns]);
+        layout
+    }
+
+    /// Makes it the layout of a panel whose columns have these `bin_counts`, or none if they are not summed.
+    pub fn rearrange(&mut self, width: Width, bin_counts: &[Option<usize>]) {
+        (self.width, self.most_bins) = (width, bin_counts.iter().flatten().copied().max().unwrap_or(0));
+        self.columns.clear();
+        for bins in bin_counts.iter().flatten() {
+            let start = self.len().next_multiple_of(LINE_BYTES / size_of::<i64>());
+            self.columns.push(start..start + 3 * bins);
+        }
+        self.picks.clear();
+        if self.columns.len() < bin_counts.len() {
+            let bytes = column_bytes(width, bin_counts.len());
+            self.picks.extend(bytes.zip(bin_counts).filter_map(|(byte, bins)| bins.map(|_| byte as u8)));
+        }
     }
 
     pub fn columns(&self) -> usize {
-        self.starts.len() - 1
+        self.columns.len()
     }
 
+    /// About how many there are in all the columns.
     pub fn bins(&self) -> usize {
-        self.starts[self.columns()]
+        self.len() / 3
     }
 
-    pub fn bytes(&self) -> usize {
-        3 * self.bins() * size_of::<i64>()
+    fn len(&self) -> usize {
+        self.columns.last().map_or(0, |column| column.end)
     }
 
     /// Cells with any contents.
     pub fn take(&self) -> Cells {
-        let spare = lock(&self.spare).pop();
-        spare.unwrap_or_else(|| vec![0; 3 * self.bins()])
+        let mut cells = lock(&self.spare).pop().unwrap_or_else(|| zeroed_cells(0));
+        cells.reserve_exact(self.len().saturating_sub(cells.len()));
+        cells.resize(self.len(), 0);
+        cells
     }
 
     pub fn give_back(&self, cells: Cells) {
@@ -64,7 +104,7 @@ impl Layout {
     /// The part of a panel's cells that one column has.
     #[inline(always)]
     pub fn column(&self, column: usize) -> Range<usize> {
-        3 * self.starts[column]..3 * self.starts[column + 1]
+        self.columns[column].clone()
     }
 }
 
@@ -91,6 +131,11 @@ impl<'a> Lanes<&'a mut [i64]> {
     }
 
     #[inline(always)]
+    pub fn set(&mut self, bin: usize, sums: Sums) {
+        (self.gradients[bin], self.hessians[bin], self.rows[bin]) = (sums.gradient, sums.hessian, sums.rows);
+    }
+
+    #[inline(always)]
     pub fn part(&mut self, bins: Range<usize>) -> Lanes<&mut [i64]> {
         Lanes {
             gradients: &mut self.gradients[bins.clone()],
@@ -105,21 +150,19 @@ impl<'a> Lanes<&'a mut [i64]> {
     }
 
     /// Turns each bin's sums into those of all bins up to it. Running sums subtract just as well, so only the
-    /// child that is built pays for this. The loop leaves memory idle, so it prefetches `upcoming`.
+    /// child that is built pays for this.
     #[inline(always)]
-    pub fn accumulate(&mut self, upcoming: &[i64]) {
-        let mut sums = Sums::default();
-        for (bin, ((gradient, hessian), rows)) in self.cells().enumerate() {
-            prefetch(upcoming.as_ptr().wrapping_add((3 * bin).min(upcoming.len())));
-            sums = sums + Sums { gradient: *gradient, hessian: *hessian, rows: *rows };
-            (*gradient, *hessian, *rows) = (sums.gradient, sums.hessian, sums.rows);
-        }
+    pub fn accumulate(&mut self, isa: Isa) {
+        accumulate(isa, self.gradients, 0);
+        accumulate(isa, self.hessians, 0);
+        accumulate(isa, self.rows, 0);
     }
 }
 
+/// The gaps between columns hold anything, so it wraps.
 #[inline(always)]
 pub(crate) fn add(cells: &mut [i64], other: &[i64]) {
-    cells.iter_mut().zip(other).for_each(|(cell, other)| *cell += other);
+    cells.iter_mut().zip(other).for_each(|(cell, &other)| *cell = cell.wrapping_add(other));
 }
 
 #[inline(always)]

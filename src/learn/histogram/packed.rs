@@ -12,10 +12,13 @@
 use std::ops::Range;
 
 use super::Lanes;
+use crate::binning::NARROW_BINS;
+use crate::simd::Isa;
+use crate::simd::running::accumulate;
 
 pub(super) const BATCH_ROWS: usize = 768;
 /// Cells are drained this many at a time, so a column with one heavy bin does not pay for all its bins.
-pub(super) const RUN_BINS: usize = 32;
+const RUN_BINS: usize = 32;
 
 /// A batch fits the lanes if its mean gradient magnitude is at most 2 to this power...
 pub(crate) const NARROW_GRADIENT_BITS: u32 = 17;
@@ -29,14 +32,15 @@ const GRADIENT_BITS: u32 = 28;
 const ROWS_SHIFT: u32 = GRADIENT_SHIFT + GRADIENT_BITS;
 
 /// The gradient starts in the middle of its lane's first quarter, so one mask finds it too far out on either side.
-const EMPTY_CELL: u64 = 1 << (ROWS_SHIFT - 3);
+pub(super) const EMPTY_CELL: u64 = 1 << (ROWS_SHIFT - 3);
 
-/// One column's cells. The padding keeps the same bin of different columns out of the same cache set.
-#[derive(Clone)]
-#[repr(C, align(64))]
-pub(super) struct Table {
-    pub cells: [u64; 256],
-    padding: [u64; 8],
+/// One column's cells: a whole number of runs, and then a cache line that keeps the same bin of different columns out
+/// of the same cache set.
+pub(super) struct Table<'a>(pub &'a mut [u64]);
+
+/// The cells of a table for so many `bins`. All narrow columns have the same, so their kernel needs no bounds checks.
+pub(super) const fn table_len(bins: usize) -> usize {
+    bins.next_multiple_of(NARROW_BINS) + 8
 }
 
 /// The word that adds one row to a cell.
@@ -58,19 +62,64 @@ pub(super) fn limbs_needed(gradients: i64, hessians: i64) -> usize {
     (1..4).find(fits).unwrap_or(4)
 }
 
-impl Table {
-    pub const EMPTY: Self = Self { cells: [EMPTY_CELL; 256], padding: [0; 8] };
-
-    /// The runs of bins, among the first `bins`, in which a cell has used more than a quarter of a lane. A bit a run.
+impl Table<'_> {
+    /// Drains the cells that another batch could overflow. Unless `sums` were `written`, that is all of them or none.
     #[inline(always)]
-    pub fn crowded_runs(&self, bins: usize) -> u32 {
+    pub fn make_room(&mut self, limb: usize, sums: &mut [i64], written: &mut bool) {
+        let (bins, lanes) = (sums.len() / 3, &mut Lanes::of_mut(sums));
+        for first in (0..bins).step_by(NARROW_BINS) {
+            let mut crowded = self.crowded_runs(first..bins.min(first + NARROW_BINS));
+            if crowded != 0 && !std::mem::replace(written, true) {
+                return self.drain::<true>(limb, 0..bins, lanes);
+            }
+            while crowded != 0 {
+                let start = first + crowded.trailing_zeros() as usize * RUN_BINS;
+                self.drain::<false>(limb, start..bins.min(start + RUN_BINS), lanes);
+                crowded &= crowded - 1;
+            }
+        }
+    }
+
+    /// The runs of `bins` in which a cell has used more than a quarter of a lane. A bit a run.
+    #[inline(always)]
+    fn crowded_runs(&self, bins: Range<usize>) -> u32 {
         const TOP_OF_EACH_LANE: u64 = 3 << 62 | 3 << (ROWS_SHIFT - 2) | 3 << (GRADIENT_SHIFT - 2);
         let crowded = |cells: &[u64]| cells.iter().fold(0, |any, cell| any | cell) & TOP_OF_EACH_LANE != 0;
-        let runs = &self.cells.as_chunks::<RUN_BINS>().0[..bins.div_ceil(RUN_BINS)];
+        let runs = &self.0[bins.start..].as_chunks::<RUN_BINS>().0[..bins.len().div_ceil(RUN_BINS)];
         if !crowded(runs.as_flattened()) {
             return 0;
         }
         runs.iter().rev().fold(0, |bits, run| bits << 1 | u32::from(crowded(run)))
+    }
+
+    /// Empties the cells into `words`, if so many `workers` can then add theirs without overflowing a lane or an `i64`.
+    #[inline(always)]
+    pub fn hand_over(&mut self, workers: usize, words: &mut [i64]) -> bool {
+        let spare_bits = workers.next_power_of_two().ilog2().min(u64::BITS - ROWS_SHIFT - 1);
+        let top = |bits: u32, end: u32| ((1 << bits) - 1) << (end - bits);
+        let tops = top(spare_bits + 1, u64::BITS) | top(spare_bits, ROWS_SHIFT) | top(spare_bits, GRADIENT_SHIFT);
+        let (cells, centre) =
+            (&mut self.0[..words.len()], (1_u64 << (ROWS_SHIFT - 1 - spare_bits)).wrapping_sub(EMPTY_CELL));
+        let fits = cells.iter().fold(0, |any, cell| any | cell.wrapping_add(centre)) & tops == 0;
+        if fits {
+            for (word, cell) in words.iter_mut().zip(cells) {
+                *word = std::mem::replace(cell, EMPTY_CELL).wrapping_sub(EMPTY_CELL) as i64;
+            }
+        }
+        fits
+    }
+
+    /// Fills empty cells from the sum of the words that the workers handed over. They are then fit only to be drained.
+    #[inline(always)]
+    pub fn take_over(&mut self, words: &[i64]) {
+        self.0.iter_mut().zip(words).for_each(|(cell, &word)| *cell = EMPTY_CELL.wrapping_add_signed(word));
+    }
+
+    /// Adds to each of the first `bins` cells those before it. All of them together must fit one.
+    #[inline(always)]
+    pub fn accumulate(&mut self, isa: Isa, bins: usize) {
+        let cells: &mut [i64] = bytemuck::cast_slice_mut(&mut self.0[..bins]);
+        accumulate(isa, cells, EMPTY_CELL as i64);
     }
 
     /// Empties the cells of `bins`, which hold limb number `limb`, into `sums`: over them if `OVERWRITE`, else onto.
@@ -80,7 +129,7 @@ impl Table {
         let shift = limb as u32 * LIMB_BITS;
         // Every limb counts the rows, so only the first is believed.
         let rows_mask = if limb == 0 { u64::MAX } else { 0 };
-        for (((gradient, hessian), rows), cell) in sums.part(bins.clone()).cells().zip(&mut self.cells[bins]) {
+        for (((gradient, hessian), rows), cell) in sums.part(bins.clone()).cells().zip(&mut self.0[bins]) {
             let word = std::mem::replace(cell, EMPTY_CELL).wrapping_add((HALF << GRADIENT_SHIFT) - EMPTY_CELL);
             let kept = |sum: &i64| if OVERWRITE { 0 } else { *sum };
             *gradient =
@@ -88,5 +137,35 @@ impl Table {
             *hessian = kept(hessian) + (((word % (1 << GRADIENT_SHIFT)) as i64) << shift);
             *rows = kept(rows) + ((word >> ROWS_SHIFT) & rows_mask) as i64;
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::random::{Draws, Purpose};
+
+    #[test]
+    fn the_sum_of_cells_that_were_handed_over_drains_to_their_sum() {
+        let mut outcomes = [0; 2];
+        for case in 0..20_000 {
+            let draws = Draws::new(case, 0, Purpose::Holdout);
+            let workers = [2, 3, 4, 5, 64, 256, 257, 1 << 20][draws.below(0, 8)];
+            // Next to a power of two, where a lane would first overflow.
+            let edge = |lane: u64, bits: usize| (1 << draws.below(lane, bits)) - draws.below(lane + 3, 2) as i64;
+            let sign = if case % 2 == 0 { 1 } else { -1 };
+            let own = [sign * edge(1, 27), edge(2, 26), edge(3, 10).max(1)];
+            let mut cell = [EMPTY_CELL.wrapping_add(pack(own[0], own[1])) + ((own[2] as u64 - 1) << ROWS_SHIFT)];
+            let (mut table, mut word, mut sums) = (Table(&mut cell), [0], [0; 3]);
+            let fits = table.hand_over(workers, &mut word);
+            if fits {
+                assert_eq!(table.0[0], EMPTY_CELL);
+                table.take_over(&[word[0].checked_mul(workers as i64).unwrap()]);
+            }
+            table.drain::<true>(0, 0..1, &mut Lanes::of_mut(&mut sums));
+            assert_eq!(sums, own.map(|sum| if fits { sum * workers as i64 } else { sum }), "{workers} workers");
+            outcomes[usize::from(fits)] += 1;
+        }
+        assert!(outcomes.iter().all(|&cases| cases > 2_000), "{outcomes:?}");
     }
 }

@@ -2,21 +2,32 @@
 
 use std::ops::Range;
 
-use super::kernel::{PartitionScratch, partition};
+use super::kernel::{PartitionScratch, partition, partition_wide};
+use super::sparse::partition_sparse;
 use crate::base::buffer::try_collect;
+use crate::binning::stored::Column;
+use crate::dataset::Bins;
 use crate::simd::Isa;
-use crate::{BinSet, Page, Result};
+use crate::{BinSet, Result};
 
 pub(crate) const MAX_BLOCK_ROWS: usize = 1 << 16;
 
 /// A split in terms of stored bins.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Cut {
     pub node: usize,
     /// The left child; the right one is the next node.
     pub left_child: usize,
     pub column: usize,
     pub left_bins: BinSet,
+}
+
+/// The columns that `cuts` read, in increasing order.
+pub(crate) fn columns_read<'a>(cuts: impl IntoIterator<Item = &'a Cut>) -> Vec<usize> {
+    let mut columns = Vec::from_iter(cuts.into_iter().map(|cut| cut.column));
+    columns.sort_unstable();
+    columns.dedup();
+    columns
 }
 
 pub(crate) struct Block {
@@ -44,7 +55,8 @@ impl Block {
     /// Puts in the root only the rows whose flag is not 0.
     pub fn reset_to(&mut self, isa: Isa, flags: &[u8], scratch: &mut PartitionScratch) {
         self.reset();
-        let kept = partition(isa, &mut self.order, flags, &(1..=u8::MAX).collect(), scratch);
+        let kept =
+            partition(isa, &mut self.order, flags, &BinSet::up_to(u8::MAX.into()).without(&BinSet::up_to(0)), scratch);
         self.set_root(0..kept);
     }
 
@@ -59,14 +71,20 @@ impl Block {
     }
 
     /// Applies `cuts` in order. Their children must be the next unused nodes, in any order.
-    pub fn apply(&mut self, isa: Isa, page: &Page, cuts: &[Cut], scratch: &mut PartitionScratch) {
+    pub fn apply(&mut self, isa: Isa, page: &Bins, cuts: &[Cut], scratch: &mut PartitionScratch) {
         self.parts.resize(self.parts.len() + 2 * cuts.len(), 0..0);
         for cut in cuts {
             let Range { start, end } = self.parts[cut.node];
             if start < end {
-                let (rows, column) =
-                    (&mut self.order[start as usize..end as usize], &page.column(cut.column)[self.span.clone()]);
-                let middle = start + partition(isa, rows, column, &cut.left_bins, scratch) as u32;
+                let rows = &mut self.order[start as usize..end as usize];
+                let left = match page.column(cut.column) {
+                    Column::Narrow(bins) => partition(isa, rows, &bins[self.span.clone()], &cut.left_bins, scratch),
+                    Column::Wide(bins) => partition_wide(isa, rows, &bins[self.span.clone()], &cut.left_bins, scratch),
+                    Column::Sparse(column) => {
+                        partition_sparse(isa, rows, self.span.start, column, &cut.left_bins, scratch)
+                    }
+                };
+                let middle = start + left as u32;
                 (self.parts[cut.left_child], self.parts[cut.left_child + 1]) = (start..middle, middle..end);
             }
         }

@@ -8,23 +8,32 @@
 
 use super::block::MAX_BLOCK_ROWS;
 use crate::simd::Isa;
-use crate::{BinSet, Simd};
+use crate::{Bin, BinSet, Simd};
 
 /// The rows whose sides one vector operation finds.
-const GROUP_ROWS: usize = 32;
+pub(super) const GROUP_ROWS: usize = 32;
 /// The rows whose bins are gathered at a time, so that many cache misses overlap.
-const GATHER_ROWS: usize = 32 * GROUP_ROWS;
+pub(super) const GATHER_ROWS: usize = 32 * GROUP_ROWS;
 
 /// One thread's working memory.
 pub(crate) struct PartitionScratch {
     right: Vec<u16>,
+    /// For sparse columns. All 0 between splits.
+    pub(super) marks: Vec<u8>,
+    /// For wide columns.
+    sides: Vec<u8>,
+    /// For rows that lie close together.
+    span_bits: Vec<u64>,
 }
 
 impl Default for PartitionScratch {
     fn default() -> Self {
-        Self { right: vec![0; MAX_BLOCK_ROWS] }
+        Self { right: vec![0; MAX_BLOCK_ROWS], marks: Vec::new(), sides: Vec::new(), span_bits: Vec::new() }
     }
 }
+
+/// The bins of a narrow column that go left, a bit each.
+pub(super) type LeftBins = [u64; 4];
 
 /// A split in progress. The rows before `left + right` have been dealt.
 struct Dealer<'a> {
@@ -43,28 +52,49 @@ pub(crate) fn partition(
     left_bins: &BinSet,
     scratch: &mut PartitionScratch,
 ) -> usize {
-    let len = rows.len();
+    let (len, left_bins) = (rows.len(), &left_bins.narrow_words());
     let mut dealer = Dealer { rows, spare: &mut scratch.right[..len], left: 0, right: 0 };
     let mut gathered = [0; GATHER_ROWS];
-    for start in (0..len).step_by(GATHER_ROWS) {
-        let rows = &dealer.rows[start..len.min(start + GATHER_ROWS)];
-        let (first, last) = (usize::from(rows[0]), usize::from(rows[rows.len() - 1]));
-        let bins =
-            if last - first + 1 == rows.len() { &column[first..=last] } else { gather(column, rows, &mut gathered) };
+    for end in (0..len).step_by(GATHER_ROWS).map(|start| len.min(start + GATHER_ROWS)) {
+        #[cfg(target_arch = "x86_64")]
+        if isa.level() == Simd::Avx512 {
+            // SAFETY: `isa` proves that the processor has the level.
+            unsafe { x86::deal_close_rows(&mut dealer, end, column, left_bins, &mut scratch.span_bits) };
+        }
+        let rows = &dealer.rows[dealer.left + dealer.right..end];
+        let (Some(&first), Some(&last)) = (rows.first(), rows.last()) else { continue };
+        let span = &column[first.into()..=last.into()];
+        let bins = if span.len() == rows.len() { span } else { gather(column, rows, &mut gathered) };
         let (groups, rest) = bins.as_chunks();
         match isa.level() {
             // SAFETY: `isa` proves that the processor has the level.
             #[cfg(target_arch = "x86_64")]
-            Simd::Avx512 => unsafe { x86::deal_avx512(&mut dealer, groups, left_bins) },
+            Simd::Avx512 => unsafe { x86::deal_bins_avx512(&mut dealer, groups, left_bins) },
             // SAFETY: as above.
             #[cfg(target_arch = "x86_64")]
-            Simd::Avx2 => unsafe { x86::deal_avx2(&mut dealer, groups, left_bins) },
+            Simd::Avx2 => unsafe { x86::deal_bins_avx2(&mut dealer, groups, left_bins) },
             _ => dealer.deal_singly(<[[u8; GROUP_ROWS]]>::as_flattened(groups), left_bins),
         }
         dealer.deal_singly(rest, left_bins);
     }
     dealer.rows[dealer.left..].copy_from_slice(&dealer.spare[..dealer.right]);
     dealer.left
+}
+
+/// Like [`partition`], by way of a narrow column of the rows' sides.
+pub(crate) fn partition_wide(
+    isa: Isa,
+    rows: &mut [u16],
+    column: &[Bin],
+    left_bins: &BinSet,
+    scratch: &mut PartitionScratch,
+) -> usize {
+    let mut sides = std::mem::take(&mut scratch.sides);
+    sides.resize(MAX_BLOCK_ROWS, 0);
+    rows.iter().map(|&row| usize::from(row)).for_each(|row| sides[row] = left_bins.contains(column[row]).into());
+    let left = partition(isa, rows, &sides, &BinSet::from_iter([1]), scratch);
+    scratch.sides = sides;
+    left
 }
 
 #[inline]
@@ -80,10 +110,10 @@ fn gather<'a>(column: &[u8], rows: &[u16], bins: &'a mut [u8]) -> &'a [u8] {
 
 impl Dealer<'_> {
     #[inline]
-    fn deal_singly(&mut self, bins: &[u8], left_bins: &BinSet) {
+    fn deal_singly(&mut self, bins: &[u8], left_bins: &LeftBins) {
         let (mut left, mut right) = (self.left, self.right);
         for (at, &bin) in (left + right..).zip(bins) {
-            let (row, goes_left) = (self.rows[at], usize::from(left_bins.contains(bin)));
+            let (row, goes_left) = (self.rows[at], (left_bins[usize::from(bin / 64)] >> (bin % 64) & 1) as usize);
             (self.rows[left], self.spare[right]) = (row, row);
             (left, right) = (left + goes_left, right + 1 - goes_left);
         }
@@ -95,10 +125,8 @@ impl Dealer<'_> {
 mod x86 {
     use std::arch::x86_64::*;
 
-    use bytemuck::cast;
-
-    use super::{Dealer, GROUP_ROWS};
-    use crate::BinSet;
+    use super::super::sides::{self, CLOSE_SPAN, SPAN_WORDS, members};
+    use super::{Dealer, GATHER_ROWS, GROUP_ROWS, LeftBins};
 
     /// For each choice of eight 16-bit lanes, the byte shuffle that moves the chosen ones to the front.
     static COMPRESS: [__m128i; 256] = {
@@ -115,17 +143,18 @@ mod x86 {
         unsafe { std::mem::transmute(table) }
     };
 
-    /// A bit for each of `bins` that is in `set`.
-    #[inline]
-    #[target_feature(enable = "avx2")]
-    fn members(bins: &[u8; GROUP_ROWS], set: &BinSet) -> u32 {
-        let (bins, [low_half, high_half]): (__m256i, [__m128i; 2]) = (cast(*bins), cast(set.bytes));
-        let byte_index = _mm256_and_si256(_mm256_srli_epi16::<3>(bins), _mm256_set1_epi8(15));
-        let look_up = |half| _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(half), byte_index);
-        let bytes = _mm256_blendv_epi8(look_up(low_half), look_up(high_half), bins);
-        let single_bits = _mm256_set1_epi64x(0x8040_2010_0804_0201_u64 as i64);
-        let bits = _mm256_shuffle_epi8(single_bits, _mm256_and_si256(bins, _mm256_set1_epi8(7)));
-        _mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_and_si256(bytes, bits), bits)) as u32
+    /// Deals the whole groups of rows before `end`, if they lie close together but with gaps.
+    #[target_feature(enable = "avx2,popcnt,avx512f,avx512bw,avx512vbmi2")]
+    pub fn deal_close_rows(dealer: &mut Dealer, end: usize, column: &[u8], set: &LeftBins, bits: &mut Vec<u64>) {
+        let groups = dealer.rows[dealer.left + dealer.right..end].as_chunks::<GROUP_ROWS>().0;
+        let [[first, ..], .., [.., last]] = *groups else { return };
+        let (span, rows) = (&column[first.into()..=last.into()], groups.len() * GROUP_ROWS);
+        if (rows + 1..=CLOSE_SPAN * rows).contains(&span.len()) {
+            let sides = &mut [0; GATHER_ROWS / GROUP_ROWS][..groups.len()];
+            bits.resize(SPAN_WORDS, 0);
+            sides::of_close_rows(groups, span, set, bits, sides);
+            deal_avx512(dealer, sides.iter().copied());
+        }
     }
 
     /// Deals whole groups, `V` at a time. `compress` moves the lanes whose bits are set to the front of a `V`.
@@ -152,14 +181,19 @@ mod x86 {
     }
 
     #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
-    pub fn deal_avx2(dealer: &mut Dealer, groups: &[[u8; GROUP_ROWS]], left_bins: &BinSet) {
+    pub fn deal_bins_avx2(dealer: &mut Dealer, groups: &[[u8; GROUP_ROWS]], left_bins: &LeftBins) {
         let sides = groups.iter().map(|bins| members(bins, left_bins));
         deal(dealer, sides, |rows, chosen| _mm_shuffle_epi8(rows, COMPRESS[chosen as usize % 256]));
     }
 
     #[target_feature(enable = "avx2,popcnt,avx512f,avx512bw,avx512vbmi2")]
-    pub fn deal_avx512(dealer: &mut Dealer, groups: &[[u8; GROUP_ROWS]], left_bins: &BinSet) {
-        let sides = groups.iter().map(|bins| members(bins, left_bins));
+    pub fn deal_bins_avx512(dealer: &mut Dealer, groups: &[[u8; GROUP_ROWS]], left_bins: &LeftBins) {
+        deal_avx512(dealer, groups.iter().map(|bins| members(bins, left_bins)));
+    }
+
+    #[inline]
+    #[target_feature(enable = "avx2,popcnt,avx512f,avx512bw,avx512vbmi2")]
+    fn deal_avx512(dealer: &mut Dealer, sides: impl ExactSizeIterator<Item = u32>) {
         // Into a register, then a plain store: the storing form is microcoded on Zen 4. Merging with the source
         // avoids the zeroing form's false dependency there.
         deal(dealer, sides, |rows, chosen| _mm512_mask_compress_epi16(rows, chosen, rows));
@@ -177,12 +211,16 @@ mod tests {
         let column: Vec<u8> = (0..MAX_BLOCK_ROWS).map(|_| noise.below(256) as u8).collect();
         for isa in Isa::supported() {
             for span in (0..200).chain([1_023, 1_024, 1_025, 5_000, MAX_BLOCK_ROWS]) {
-                for (one_row_in, left_share) in [(1, 0.5), (2, 0.0), (2, 1.0), (2, 0.1), (3, 0.8)] {
+                for (one_row_in, left_share) in
+                    [(1, 0.5), (2, 0.0), (2, 1.0), (2, 0.1), (3, 0.8), (9, 0.5), (23, 0.5), (40, 0.5)]
+                {
                     let left_bins: BinSet = (0..=255).filter(|_| noise.unit() < left_share).collect();
+                    // The gaps are wider than any window.
+                    let outside_gaps = (0..span).filter(|row| one_row_in != 3 || row % 3_000 < 1_900);
                     let mut rows: Vec<u16> =
-                        (0..span).filter(|_| noise.below(one_row_in) == 0).map(|row| row as u16).collect();
+                        outside_gaps.filter(|_| noise.below(one_row_in) == 0).map(|row| row as u16).collect();
                     let (left, right): (Vec<u16>, Vec<u16>) =
-                        rows.iter().partition(|&&row| left_bins.contains(column[usize::from(row)]));
+                        rows.iter().partition(|&&row| left_bins.contains(column[usize::from(row)].into()));
                     assert_eq!(partition(isa, &mut rows, &column, &left_bins, &mut scratch), left.len());
                     assert_eq!(rows, [left, right].concat(), "{isa:?}, {span} rows");
                 }

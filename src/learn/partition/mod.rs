@@ -2,12 +2,16 @@
 
 mod block;
 mod kernel;
+#[cfg(target_arch = "x86_64")]
+mod sides;
+mod sparse;
 
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-pub(crate) use self::block::{Block, Cut, MAX_BLOCK_ROWS};
-pub(crate) use self::kernel::{PartitionScratch, partition};
+pub(crate) use self::block::{Block, Cut, MAX_BLOCK_ROWS, columns_read};
+pub(crate) use self::kernel::{PartitionScratch, partition_wide};
+pub(crate) use self::sparse::partition_sparse;
 use crate::base::buffer::try_with_capacity;
 use crate::base::error::{ensure, room_for};
 use crate::base::limits::MAX_ROWS;
@@ -17,7 +21,7 @@ use crate::simd::Isa;
 use crate::{BinRule, Error, Page, Result};
 
 /// A split of one node, for [`RowPartitioner::apply`].
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct NodeSplit {
     /// The leaf to split.
     pub node: usize,
@@ -62,7 +66,7 @@ impl RowPartitioner {
         let (theirs, ours) = (page.rows(), &self.rows);
         ensure!(theirs == *ours, Argument, "the page has rows {theirs:?}, but the partitioner has rows {ours:?}");
         let mut seen = BTreeSet::new();
-        let to_cut = |(&NodeSplit { node, feature, rule, missing_left }, left_child): (&NodeSplit, usize)| {
+        let to_cut = |(&NodeSplit { node, feature, ref rule, missing_left }, left_child): (&NodeSplit, usize)| {
             self.check_node(node)?;
             ensure!(self.is_leaf[node] && seen.insert(node), Argument, "node {node} is already split");
             let bins = page.schema().mapper(feature)?.bin_count();
@@ -73,7 +77,8 @@ impl RowPartitioner {
         };
         let cuts = splits.iter().zip((self.nodes()..).step_by(2)).map(to_cut).collect::<Result<Vec<_>>>()?;
         let (isa, mut scratch) = (Isa::select(None)?, PartitionScratch::default());
-        self.blocks.iter_mut().for_each(|block| block.apply(isa, page, &cuts, &mut scratch));
+        let bins = page.bins_of(columns_read(&cuts).into_iter())?;
+        self.blocks.iter_mut().for_each(|block| block.apply(isa, &bins, &cuts, &mut scratch));
         cuts.iter().for_each(|cut| self.is_leaf[cut.node] = false);
         self.is_leaf.resize(self.nodes() + 2 * cuts.len(), true);
         Ok(())

@@ -3,23 +3,50 @@
 //! Of equally good splits the winner has the lowest feature, then missing values on the right, then the lowest bin.
 
 mod categorical;
+mod controls;
+mod criteria;
+mod estimate;
+mod forced;
+mod grouped;
+mod interactions;
+mod joint;
+mod ledger;
 mod numeric;
+mod outline;
+mod rules;
+mod sampling;
+mod shape;
+mod shaped;
+mod steered;
 
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::controls::Controls;
+pub(crate) use self::criteria::Criteria;
+pub(crate) use self::joint::{JointCandidate, JointSearch, OutputNode, OutputTerms};
+pub(crate) use self::ledger::Ledger;
+pub(crate) use self::outline::Outline;
+pub(crate) use self::rules::TreeRules;
+use self::steered::Steering;
 use super::histogram::Lanes;
 use super::partition::Cut;
 use super::quantize::Sums;
-use crate::base::limits::MAX_BINS;
+use crate::binning::NARROW_BINS;
 use crate::binning::schema::Schema;
-use crate::objective::Units;
 use crate::simd::math::greater;
-use crate::{BinKind, BinRule, Params};
+use crate::{BinKind, BinRule};
 
 /// A gain below this share of the parent's score is rounding error.
 const GAIN_NOISE: f64 = 1.0 / (1u64 << 48) as f64;
 
-#[derive(Clone, Copy, Debug)]
+/// A column with more thresholds is searched in several stints.
+const SCORED_AT_ONCE: usize = NARROW_BINS;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Candidate {
-    /// The sum of the children's scores, less any cost of the choice.
+    /// The sum of the children's scores, less any cost of the choice; but see `steered` if splits have prices.
     pub score: f64,
     pub column: usize,
     pub rule: BinRule,
@@ -28,119 +55,78 @@ pub(crate) struct Candidate {
 }
 
 impl Candidate {
+    /// Whether it wins against `other`, which is for the same node and another column.
+    pub fn beats(&self, other: &Self) -> bool {
+        self.score > other.score || self.score == other.score && self.column < other.column
+    }
+
+    pub fn is_forced(&self) -> bool {
+        self.score == f64::INFINITY
+    }
+
     pub fn cut(&self, schema: &Schema, node: usize, left_child: usize) -> Cut {
         let left_bins = self.rule.left_bins(schema.mapper_of_column(self.column).bin_count(), self.missing_left);
         Cut { node, left_child, column: self.column, left_bins }
     }
 }
 
-/// The penalties and limits on leaves, in the steps of one round's scale.
-pub(crate) struct Criteria {
-    l1: f64,
-    l2: f64,
-    min_gain: f64,
-    min_hessian: i64,
-    min_rows: i64,
-    max_one_hot: usize,
-    max_split_categories: usize,
-    category_smoothing: f64,
-    /// What a subset split pays for each nat of information in its choice of categories.
-    cost_per_nat: f64,
-    sums_are_small: bool,
-    steps: Units,
-}
-
-impl Criteria {
-    pub fn new(params: &Params, steps: Units, sums_are_small: bool, chance_gain: f64) -> Self {
-        Self {
-            l1: params.l1 / steps.gradient,
-            // Any more would change nothing, but could overflow a product.
-            l2: (params.l2 / steps.hessian).min(1e100),
-            min_gain: params.min_gain / steps.gradient * (steps.hessian / steps.gradient),
-            min_hessian: ((params.min_leaf_hessian / steps.hessian).ceil() as i64).max(1),
-            min_rows: i64::try_from(params.min_leaf_rows).unwrap_or(i64::MAX).max(1),
-            max_one_hot: params.max_one_hot,
-            max_split_categories: params.max_split_categories,
-            category_smoothing: params.category_smoothing,
-            cost_per_nat: params.category_penalty * chance_gain,
-            sums_are_small,
-            steps,
-        }
-    }
-
-    #[inline(always)]
-    fn allows_leaf(&self, sums: Sums) -> bool {
-        (sums.rows >= self.min_rows) & (sums.hessian >= self.min_hessian)
-    }
-
-    /// Whether a node is large enough for two leaves.
-    pub fn allows_split(&self, sums: Sums) -> bool {
-        self.allows_leaf(Sums { gradient: 0, hessian: sums.hessian / 2, rows: sums.rows / 2 })
-    }
-
-    #[inline(always)]
-    fn shrink(&self, gradient: f64) -> f64 {
-        greater(gradient.abs() - self.l1, 0.0)
-    }
-
-    /// Twice the fall in the penalised loss, if a leaf with these sums takes its best value.
-    #[inline(always)]
-    fn score(&self, sums: Sums) -> f64 {
-        let gradient = self.shrink(sums.gradient as f64);
-        gradient * gradient / (sums.hessian as f64 + self.l2)
-    }
-
-    /// That best value, in the units of a score.
-    pub fn leaf_value(&self, sums: Sums) -> f64 {
-        if sums.hessian == 0 {
-            return 0.0;
-        }
-        let step = self.shrink(sums.gradient as f64) / (sums.hessian as f64 + self.l2);
-        step * (self.steps.gradient / self.steps.hessian) * -sums.gradient.signum() as f64
-    }
-
-    pub fn real_hessian(&self, sums: Sums) -> f64 {
-        sums.hessian as f64 * self.steps.hessian
-    }
-
-    pub fn real_gain(&self, parent: Sums, candidate: &Candidate) -> f64 {
-        (candidate.score - self.score(parent)) * self.steps.gradient * (self.steps.gradient / self.steps.hessian)
-    }
-}
-
 /// The search of one node's columns, which must be offered in increasing order.
 pub(crate) struct Search<'a> {
-    criteria: &'a Criteria,
+    pub criteria: &'a Criteria,
     total: Sums,
     /// The score to beat.
     bar: f64,
     pub best: Option<Candidate>,
-    /// Room for the score of each threshold of a column.
-    scores: [f64; MAX_BINS],
+    /// `None` in the plain case.
+    steering: Option<Steering<'a>>,
+    /// Room for the score of each threshold of a stint.
+    scores: [f64; SCORED_AT_ONCE],
 }
 
 impl<'a> Search<'a> {
-    pub fn new(criteria: &'a Criteria, total: Sums) -> Self {
-        let parent = criteria.score(total);
-        Self {
-            criteria,
-            total,
-            bar: parent + greater(criteria.min_gain, parent * GAIN_NOISE),
-            best: None,
-            scores: [0.0; MAX_BINS],
+    /// `node` is the number of a bud, and `total` its sums.
+    pub fn new(criteria: &'a Criteria, node: usize, total: Sums) -> Self {
+        let steering = criteria.rules.as_ref().map(|rules| Steering::new(criteria, rules, node, total));
+        let bar = steering.map_or_else(|| least_score(criteria, criteria.score(total)), |it| it.first_bar());
+        Self { criteria, total, bar, best: None, steering, scores: [0.0; SCORED_AT_ONCE] }
+    }
+
+    /// Whether `column` has a chance, if the sum of G² / H over its children is at most `ceiling`.
+    #[inline(always)]
+    pub fn could_use(&self, column: usize, ceiling: f64) -> bool {
+        match &self.steering {
+            None => ceiling > self.bar,
+            Some(steering) => steering.could_use(column, ceiling, self.bar),
         }
     }
 
     #[inline(always)]
     pub fn offer(&mut self, column: usize, kind: BinKind, running: Lanes<&[i64]>) {
+        let (criteria, total) = (self.criteria, self.total);
         let found = match kind {
-            BinKind::Numeric => numeric::best_threshold(self, column, running),
-            BinKind::Categorical => categorical::best_subset(self, column, running),
+            _ if self.steering.is_some() => steered::best_split(self, column, kind, running),
+            BinKind::Numeric => numeric::best_threshold(self, self.bar, column, running),
+            BinKind::Categorical => {
+                let children = |left| criteria.score(left) + criteria.score(total - left);
+                let contest = categorical::Contest { parent: criteria.score(total), bar: self.bar, draws: None };
+                categorical::best_subset(self, contest, column, running, children)
+            }
         };
         if let Some(candidate) = found {
-            (self.bar, self.best) = (candidate.score, found);
+            (self.bar, self.best) = (candidate.score, Some(candidate));
         }
     }
+}
+
+/// `bins` in order, as many at a time as there is room to score.
+#[inline(always)]
+fn stints(bins: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    bins.clone().step_by(SCORED_AT_ONCE).map(move |start| start..bins.end.min(start + SCORED_AT_ONCE))
+}
+
+/// What the children of a node with the score `parent` must beat.
+fn least_score(criteria: &Criteria, parent: f64) -> f64 {
+    parent + greater(criteria.min_gain, parent.abs() * GAIN_NOISE)
 }
 
 /// The side for values that a node has not seen: the one with more weight, or the left.

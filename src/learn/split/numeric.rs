@@ -2,32 +2,31 @@
 
 use std::ops::Range;
 
-use super::{Candidate, Criteria, Search, left_is_heavier};
-use crate::BinRule;
+use super::{Candidate, Criteria, Search, estimate, stints};
 use crate::learn::histogram::Lanes;
 use crate::learn::quantize::Sums;
 use crate::simd::math::float_of_small;
+use crate::{Bin, BinRule};
 
 #[inline(always)]
-pub(super) fn best_threshold(search: &mut Search, column: usize, running: Lanes<&[i64]>) -> Option<Candidate> {
-    let last_value_bin = running.rows.len() - 2;
-    let present = running.at(last_value_bin);
-    let missing = search.total - present;
+pub(super) fn best_threshold(
+    search: &mut Search,
+    mut bar: f64,
+    column: usize,
+    running: Lanes<&[i64]>,
+) -> Option<Candidate> {
+    let missing = search.total - running.at(running.rows.len() - 2);
 
     let mut best = None;
-    let mut bar = search.bar;
     // With missing values on the right, the last threshold is the split of missing against present.
     for missing_left in [false, true].into_iter().take(if missing.rows > 0 { 2 } else { 1 }) {
         let head_start = if missing_left { missing } else { Sums::default() };
         let Some((score, bin)) = scan(search, bar, running, head_start) else { continue };
         let left = running.at(bin) + head_start;
-        let threshold = match running.rows[bin..].iter().position(|&rows| rows > running.rows[bin]) {
-            // Midway through the bins that the node has no rows in, as a threshold is midway between two values.
-            Some(gap) if bin + gap <= last_value_bin => bin + (gap - 1) / 2,
-            _ => last_value_bin,
-        };
-        let missing_left = if missing.rows > 0 { missing_left } else { left_is_heavier(left, search.total) };
-        best = Some(Candidate { score, column, rule: BinRule::AtMost(threshold as u8), missing_left, left });
+        let missing_left =
+            if missing.rows > 0 { missing_left } else { search.criteria.unseen_missing_left(left, search.total) };
+        let threshold = threshold_after(search.criteria, running, bin, missing_left);
+        best = Some(Candidate { score, column, rule: BinRule::AtMost(threshold as Bin), missing_left, left });
         bar = score;
     }
     best
@@ -35,30 +34,96 @@ pub(super) fn best_threshold(search: &mut Search, column: usize, running: Lanes<
 
 /// The best score above `bar`, and its first bin, when the left side starts with `head_start`.
 #[inline(always)]
-fn scan(search: &mut Search, bar: f64, running: Lanes<&[i64]>, head_start: Sums) -> Option<(f64, usize)> {
-    let (criteria, value_bins) = (search.criteria, running.rows.len() - 1);
-    let rest = search.total - head_start;
-    // The sums only grow, so the thresholds that leave enough on both sides are one range.
+fn scan(search: &mut Search, mut bar: f64, running: Lanes<&[i64]>, head_start: Sums) -> Option<(f64, usize)> {
+    let (criteria, rest, mut found) = (search.criteria, search.total - head_start, None);
+    let mut bins = bins_by_sums(criteria, running, head_start, rest);
+    if let Some(least) = criteria.min_estimated_rows {
+        // Estimating takes a pass over the bins, which most columns are not worth.
+        if !could_beat(criteria, search.total, running, head_start, bins.clone(), bar) {
+            return None;
+        }
+        bins = estimate::narrowed(bins, running, head_start, search.total, least);
+    }
+    for Range { start: first, end } in stints(bins) {
+        if !could_beat(criteria, search.total, running, head_start, first..end, bar) {
+            continue;
+        }
+        let scores = &mut search.scores[..end - first];
+        let (gradients, hessians) = (&running.gradients[first..end], &running.hessians[first..end]);
+        let sides = Sides { gradients, hessians, head_start, rest };
+        let best = match (criteria.sums_are_small, criteria.l1 > 0.0) {
+            (true, false) => sides.score_all(criteria, scores, float_of_small, |gradient| gradient),
+            (true, true) => sides.score_all(criteria, scores, float_of_small, |gradient| criteria.shrink(gradient)),
+            (false, _) => sides.score_all(criteria, scores, |sum| sum as f64, |gradient| criteria.shrink(gradient)),
+        };
+        if best > bar {
+            (bar, found) = (best, Some((best, first + place_of(best, scores))));
+        }
+    }
+    found
+}
+
+/// The first place of `best`, which is among `scores`. A minimum vectorises, where a search would not.
+#[inline(always)]
+pub(super) fn place_of(best: f64, scores: &[f64]) -> usize {
+    let place = |(place, &score): (i64, &f64)| if score == best { place } else { i64::MAX };
+    (0..).zip(scores).map(place).fold(i64::MAX, i64::min) as usize
+}
+
+/// Whether any of `bins` may score above `bar`. Most columns can't, and this tells without dividing. No penalty or
+/// limit on the values raises a score, so it leaves those out.
+#[inline(always)]
+pub(super) fn could_beat(
+    criteria: &Criteria,
+    total: Sums,
+    running: Lanes<&[i64]>,
+    head_start: Sums,
+    bins: Range<usize>,
+    bar: f64,
+) -> bool {
+    const ROUNDING: f64 = 1.0 - 1e-12;
+    let (bar, l2) = (bar * ROUNDING, criteria.l2);
+    let (gradient, hessian) = (total.gradient as f64, total.hessian as f64);
+    let sums = running.gradients[bins.clone()].iter().zip(&running.hessians[bins]);
+    let exceeds = |(&left, &left_hessian): (&i64, &i64)| {
+        let (left, left_hessian) =
+            (float_of_small(head_start.gradient + left), float_of_small(head_start.hessian + left_hessian));
+        let (right, left_mass, right_mass) = (gradient - left, left_hessian + l2, hessian - left_hessian + l2);
+        left * left * right_mass + right * right * left_mass > bar * (left_mass * right_mass)
+    };
+    !criteria.sums_are_small || sums.fold(false, |any, sums| any | exceeds(sums))
+}
+
+/// The thresholds that leave enough on both sides. The sums only grow, so they are one range.
+#[inline(always)]
+pub(super) fn allowed_bins(criteria: &Criteria, running: Lanes<&[i64]>, head_start: Sums, rest: Sums) -> Range<usize> {
+    let bins = bins_by_sums(criteria, running, head_start, rest);
+    match criteria.min_estimated_rows {
+        None => bins,
+        Some(least) => estimate::narrowed(bins, running, head_start, rest + head_start, least),
+    }
+}
+
+/// Likewise, but for any estimate of the rows.
+#[inline(always)]
+fn bins_by_sums(criteria: &Criteria, running: Lanes<&[i64]>, head_start: Sums, rest: Sums) -> Range<usize> {
+    let value_bins = running.rows.len() - 1;
     let first =
         first_bin(0..value_bins, |bin| running.rows[bin] > 0 && criteria.allows_leaf(running.at(bin) + head_start));
-    let end = first_bin(first..value_bins, |bin| !criteria.allows_leaf(rest - running.at(bin)));
-    let scores = &mut search.scores[first..end];
-    let sides =
-        Sides { gradients: &running.gradients[first..end], hessians: &running.hessians[first..end], head_start, rest };
-    let best = match (criteria.sums_are_small, criteria.l1 > 0.0) {
-        (true, false) => sides.score_all(criteria, scores, float_of_small, |gradient| gradient),
-        (true, true) => sides.score_all(criteria, scores, float_of_small, |gradient| criteria.shrink(gradient)),
-        (false, _) => sides.score_all(criteria, scores, |sum| sum as f64, |gradient| criteria.shrink(gradient)),
-    };
-    if best <= bar {
-        return None;
-    }
-    scores.iter().position(|&score| score == best).map(|offset| (best, first + offset))
+    first..first_bin(first..value_bins, |bin| !criteria.allows_leaf(rest - running.at(bin)))
+}
+
+/// The last bin to send left, if `bin` is the last on that side that the node has rows in.
+#[inline(always)]
+pub(super) fn threshold_after(criteria: &Criteria, running: Lanes<&[i64]>, bin: usize, missing_left: bool) -> usize {
+    let missing_bin = running.rows.len() - 1;
+    let gap = running.rows[bin..].iter().position(|&rows| rows > running.rows[bin]);
+    criteria.threshold_between(bin, gap.map_or(missing_bin, |gap| bin + gap), missing_bin, missing_left)
 }
 
 /// The first of `bins` from which `holds`, or their end. In a large node it is at or near one end.
 #[inline(always)]
-fn first_bin(mut bins: Range<usize>, holds: impl Fn(usize) -> bool) -> usize {
+pub(super) fn first_bin(mut bins: Range<usize>, holds: impl Fn(usize) -> bool) -> usize {
     if bins.is_empty() || holds(bins.start) {
         return bins.start;
     }

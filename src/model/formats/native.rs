@@ -2,8 +2,6 @@
 //!
 //! A change to those fields is a new version, which must still read tests/fixtures.
 
-use std::path::Path;
-
 use crate::base::envelope::Envelope;
 use crate::{Forest, Result};
 
@@ -13,11 +11,10 @@ pub fn to_bytes(forest: &Forest) -> Vec<u8> {
     ENVELOPE.seal(forest)
 }
 
-pub fn from_bytes(bytes: &[u8]) -> Result<Forest> {
-    let forest: Forest = ENVELOPE.open(bytes)?;
-    forest.validate().map(|()| forest)
+pub fn recognises(start: &[u8]) -> bool {
+    ENVELOPE.magic.iter().zip(start).all(|(expected, found)| expected == found)
 }
 
-pub fn load(path: &Path) -> Result<Forest> {
-    ENVELOPE.load(path, from_bytes)
+pub fn read(bytes: &[u8]) -> Result<Forest> {
+    ENVELOPE.open(bytes)
 }

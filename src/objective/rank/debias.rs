@@ -128,7 +128,7 @@ fn reestimate(ratios: &mut [f64], costs: &[f64], norm: f64) {
 }
 
 /// One position's totals over a round: the two costs, or the gradient and the hessian.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct PositionSums {
     values: [ExactSum; 2],
     rows: u64,
@@ -141,7 +141,6 @@ impl PositionSums {
     }
 
     pub fn merge(self, other: Self) -> Self {
-        let ([a, b], [more_a, more_b]) = (self.values, other.values);
-        Self { values: [a.merge(more_a), b.merge(more_b)], rows: self.rows + other.rows }
+        Self { values: ExactSum::merge_each(self.values, other.values), rows: self.rows + other.rows }
     }
 }

@@ -6,13 +6,13 @@
 use bytemuck::Zeroable;
 
 use super::debias::Ratios;
-use super::pairs::draw_pairs;
+use super::pairs::{draw_pairs, top_pairs};
 use super::ranking::{Documents, LANES, Lanes, Ranked, Ranking, delta};
 use super::settings::RankSettings;
 use crate::base::random::Draws;
 use crate::simd::Isa;
 use crate::simd::math::{exp, greater, lesser, ln_1p};
-use crate::{GradientPair, PairMethod};
+use crate::{GradientPair, Link, PairMethod};
 
 /// Over a wider range of scores, the per-document exponentials could underflow.
 const WIDEST_FOR_RATIOS: f32 = 60.0;
@@ -62,9 +62,7 @@ impl Lambdas {
                 self.ranking.rank(documents, settings, ratios);
                 self.totals.clear();
                 self.totals.resize(self.ranking.chunks.len(), Totals::zeroed());
-                let (slope, offset) =
-                    if params.rank_score_norm && self.ranking.score_range() > 0.0 { (1.0, 0.01) } else { (0.0, 1.0) };
-                let weighting = Weighting { slope, offset, flat_delta: self.ranking.flat_delta };
+                let weighting = self.weighting(settings);
                 let truncation = settings.truncation(self.ranking.len());
                 match (params.rank_pairs, ratios.is_some(), self.ranking.score_range() <= WIDEST_FOR_RATIOS) {
                     (PairMethod::Mean, ..) => {
@@ -78,7 +76,7 @@ impl Lambdas {
                 }
             },
         );
-        let total = 2.0 * f64::from(pull);
+        let total = 2.0 * settings.slope * f64::from(pull);
         let factor = match params.rank_pairs {
             PairMethod::TopK if params.rank_query_norm && total > 0.0 => {
                 libm::log1p(total) * std::f64::consts::LOG2_E / total
@@ -86,7 +84,36 @@ impl Lambdas {
             PairMethod::Mean if params.rank_query_norm => 1.0 / params.rank_partners as f64,
             _ => 1.0,
         };
-        self.factors = GradientPair { gradient: factor as f32, hessian: (factor * params.rank_hessian_factor) as f32 };
+        let factor = factor * settings.slope;
+        let hessian = (factor * settings.slope * params.rank_hessian_factor) as f32;
+        self.factors = GradientPair { gradient: factor as f32, hessian };
+    }
+
+    #[inline(always)]
+    fn weighting(&self, settings: &RankSettings) -> Weighting {
+        let is_normed = settings.params.rank_score_norm && self.ranking.score_range() > 0.0;
+        let (slope, offset) = if is_normed { (settings.slope.recip() as f32, 0.01) } else { (0.0, 1.0) };
+        Weighting { slope, offset, flat_delta: self.ranking.flat_delta }
+    }
+
+    /// The sum of the pairs' logistic losses, each with the weight that it had in [`Self::compute`].
+    pub fn total(&self, documents: &Documents, settings: &RankSettings, draws: Draws) -> f64 {
+        let (weighting, mut total) = (self.weighting(settings), 0.0);
+        let scores = Vec::from_iter(self.ranking.order().map(|index| documents.scores[index]));
+        let mut add = |upper_rank: usize, lower_rank: usize| {
+            let (upper, lower) = self.ranking.pair(upper_rank, lower_rank);
+            // At even odds, a pair pulls with half its weight, and downhill tells which way is right.
+            let pull = 2.0 * pair_terms::<true>(weighting, upper, lower, upper.score - lower.score, 1.0)[0].gradient;
+            let lead = f64::from(pull.signum()) * (scores[upper_rank] - scores[lower_rank]);
+            total += f64::from(pull.abs()) * Link::Softplus.apply_to_one(lead);
+        };
+        match settings.params.rank_pairs {
+            PairMethod::Mean => draw_pairs(&self.ranking, settings.params.rank_partners, draws, add),
+            PairMethod::TopK => {
+                top_pairs(&self.ranking, settings.truncation(scores.len())).for_each(|(upper, lower)| add(upper, lower))
+            }
+        }
+        total * f64::from(self.factors.gradient) / settings.slope
     }
 
     /// Each document's index and totals, from the first rank down.

@@ -22,6 +22,7 @@ use self::settings::RankSettings;
 use super::{GradientPair, Loss, Round, Units, WeightedRows};
 use crate::base::buffer::{Buffer, try_with_capacity};
 use crate::base::error::ensure;
+use crate::base::exact_sum::ExactSum;
 use crate::base::limits::MAX_QUERY_ROWS;
 use crate::base::workers::Workers;
 use crate::dataset::Queries;
@@ -52,7 +53,8 @@ impl RankLoss {
         let queries = targets.queries_for(&format!("objective={}", params.objective.name()))?.clone();
         let largest = queries.largest();
         ensure!(largest <= MAX_QUERY_ROWS, Data, "a query has {largest} rows; the limit is {MAX_QUERY_ROWS}");
-        let settings = RankSettings::new(params, &targets.labels, largest)?;
+        let settings =
+            RankSettings { slope: params.loss.sigmoid_slope, ..RankSettings::new(params, &targets.labels, largest)? };
         let mut shares = try_with_capacity(targets.rows())?;
         for query in 0..queries.len() {
             let present = |&row: &usize| targets.weight(row) > 0.0;
@@ -62,7 +64,8 @@ impl RankLoss {
         }
         let given =
             || targets.positions.iter().flat_map(|positions| positions.iter().map(|&position| position as usize));
-        let (first_position, last_position) = (given().min().unwrap_or(0), given().max().unwrap_or(largest - 1));
+        let own = [given().min().unwrap_or(0), given().max().unwrap_or(largest - 1)];
+        let [first_position, last_position] = targets.group().merge(own, |a, b| [a[0].min(b[0]), a[1].max(b[1])]);
         let tracked_positions = params.debias_positions.min(last_position + 1);
         let any_tracked = params.debias == Debias::None || first_position < tracked_positions;
         ensure!(
@@ -102,9 +105,9 @@ impl RankLoss {
             values.extend(new);
         }
         let (targets, shares) = (&self.rows.targets, &self.shares[self.queries.places(query..query + 1)]);
-        let labels: &[f32] = &targets.labels;
+        let (labels, slope): (&[f32], _) = (&targets.labels, self.settings.slope);
         refill(members, self.queries.rows(query).enumerate().filter(|&(_, row)| targets.weight(row) > 0.0));
-        refill(&mut documents.scores, members.iter().map(|&(_, row)| round.scores[row]));
+        refill(&mut documents.scores, members.iter().map(|&(_, row)| slope * round.scores[row]));
         refill(&mut documents.labels, members.iter().map(|&(_, row)| labels[row]));
         refill(&mut documents.shares, members.iter().map(|&(index, _)| shares[index]));
         let Some(bias) = round.bias else { return };
@@ -114,9 +117,25 @@ impl RankLoss {
         if let Some(offsets) = bias.offsets() {
             for (score, position) in documents.scores.iter_mut().zip(&mut documents.positions) {
                 *position = (*position).min(offsets.len() - 1);
-                *score += offsets[*position];
+                *score += slope * offsets[*position];
             }
         }
+    }
+
+    /// It weighs as much as its documents do on average.
+    fn total_of_query(&self, query: usize, round: &Round, scratch: &mut Scratch) -> f64 {
+        self.gather(query, round, scratch);
+        let Scratch { members, documents, lambdas, .. } = scratch;
+        if members.len() < 2 {
+            return 0.0;
+        }
+        let draws = self.settings.draws(round.number, self.queries.id(query));
+        let weight = members.iter().map(|&(_, row)| self.rows.targets.weight(row)).sum::<f64>() / members.len() as f64;
+        if self.settings.params.objective == Objective::RankXendcg {
+            return weight * xendcg::cross_entropy(documents, &self.settings.gains, draws);
+        }
+        lambdas.compute(round.isa, documents, &self.settings, round.bias.and_then(PositionBias::ratios), draws);
+        weight * lambdas.total(documents, &self.settings, draws)
     }
 
     fn derive_query(&self, query: usize, round: &Round, scratch: &mut Scratch, out: &mut [GradientPair]) {
@@ -147,8 +166,8 @@ impl RankLoss {
 
 impl Loss for RankLoss {
     /// A constant does not change a ranking.
-    fn starting_score(&self, _: &Workers) -> f64 {
-        0.0
+    fn starting_scores(&self, _: &Workers) -> Vec<f64> {
+        vec![0.0]
     }
 
     fn starting_bias(&self) -> Option<PositionBias> {
@@ -157,6 +176,14 @@ impl Loss for RankLoss {
 
     fn units(&self) -> Units {
         Units { gradient: self.rows.weight_unit, hessian: self.rows.weight_unit }
+    }
+
+    fn total(&self, round: &Round) -> f64 {
+        let mut scratches = Vec::from_iter((0..round.workers.count()).map(|_| Scratch::default()));
+        let sums = round.workers.map_with(&mut scratches, self.queries.batches(), |scratch, batch| {
+            [ExactSum::from_iter(batch.map(|query| self.total_of_query(query, round, scratch)))]
+        });
+        self.rows.targets.group().exact(sums)[0]
     }
 
     fn gradients(&self, round: &Round, out: &mut [GradientPair]) -> Result<Option<PositionBias>> {
@@ -174,7 +201,10 @@ impl Loss for RankLoss {
         let merge =
             |a: Vec<PositionSums>, b: Vec<PositionSums>| a.into_iter().zip(b).map(|(a, b)| a.merge(b)).collect();
         let sums = sums.into_iter().reduce(merge).unwrap_or_default();
-        let bias = round.bias.map(|bias| bias.updated(&sums, self.rows.weight_unit, &self.settings.params));
+        let updated = |bias: &PositionBias| {
+            bias.updated(&self.rows.targets.group().merge(sums, merge), self.rows.weight_unit, &self.settings.params)
+        };
+        let bias = round.bias.map(updated);
         let usable = bias.as_ref().is_none_or(PositionBias::is_usable);
         ensure!(usable, Data, "training diverged: the position bias is no longer finite; lower learning_rate");
         Ok(bias)

@@ -11,6 +11,8 @@ pub(super) struct RankSettings {
     pub gains: Gains,
     /// One for each rank of the largest query.
     pub discounts: Vec<f64>,
+    /// The factor that the documents' scores come with.
+    pub slope: f64,
 }
 
 impl RankSettings {
@@ -27,7 +29,7 @@ impl RankSettings {
             Objective::RankPairwise => Gains::Linear.check(labels)?,
             _ => gains.check(labels)?,
         }
-        Ok(Self { params: params.clone(), gains, discounts: gains::discounts(largest) })
+        Ok(Self { params: params.clone(), gains, discounts: gains::discounts(largest), slope: 1.0 })
     }
 
     /// How many of a query's first ranks a pair needs a member in.

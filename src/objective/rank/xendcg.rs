@@ -12,11 +12,7 @@ pub(super) fn gradients(documents: &Documents, gains: &Gains, draws: Draws) -> V
     if len < 2 {
         return vec![GradientPair::default(); len];
     }
-    let best = documents.scores.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-    let chances = normalised(documents.scores.iter().map(|score| libm::exp((score - best).max(-80.0))).collect());
-    let target = |(index, &label): (usize, &f32)| gains.of(label) + (1.0 - draws.unit(index as u64));
-    let targets = normalised(documents.labels.iter().enumerate().map(target).collect());
-
+    let [chances, targets] = distributions(documents, gains, draws);
     let rests = sums_of_the_others(&chances);
     let next_term = |term: &[f64]| {
         let others = sums_of_the_others(&Vec::from_iter(term.iter().zip(&rests).map(|(term, rest)| term / rest)));
@@ -30,6 +26,19 @@ pub(super) fn gradients(documents: &Documents, gains: &Gains, draws: Draws) -> V
         hessian: (chances[at] * rests[at]) as f32,
     };
     (0..len).map(pair).collect()
+}
+
+pub(super) fn cross_entropy(documents: &Documents, gains: &Gains, draws: Draws) -> f64 {
+    let [chances, targets] = distributions(documents, gains, draws);
+    chances.into_iter().zip(targets).map(|(chance, target)| -target * libm::log(chance)).sum()
+}
+
+/// That of the scores, and that of the labels.
+fn distributions(documents: &Documents, gains: &Gains, draws: Draws) -> [Vec<f64>; 2] {
+    let best = documents.scores.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+    let chances = normalised(documents.scores.iter().map(|score| libm::exp((score - best).max(-80.0))).collect());
+    let target = |(index, &label): (usize, &f32)| gains.of(label) + (1.0 - draws.unit(index as u64));
+    [chances, normalised(documents.labels.iter().enumerate().map(target).collect())]
 }
 
 fn normalised(mut values: Vec<f64>) -> Vec<f64> {
