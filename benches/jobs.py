@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
 
 Floats = NDArray[np.float32]
 Scores = NDArray[np.float64]
+Features = Any  # Floats, or a csr_matrix of them, for which scipy has no types
 
 QUERY_ROWS = 120
 
@@ -18,12 +21,14 @@ QUERY_ROWS = 120
 class Job:
     """The last fifth of the rows is the test set. A ranking job has queries of QUERY_ROWS rows."""
 
-    x: Floats
+    x: Features
     y: Floats
     rounds: int
     ranking: bool = False
+    classes: int = 0
     leaves: int = 0
     depth: int = 0
+    bins: int = 255
     min_leaf_rows: int = 1
     weights: Floats | None = None
 
@@ -38,6 +43,8 @@ class Job:
     def loss(self, predicted: Scores) -> float:
         """Log loss, or 1 - NDCG@10."""
         y = self.y[self.train_rows :]
+        if self.classes:
+            return float(-np.log(predicted.reshape(len(y), -1)[np.arange(len(y)), y.astype(int)]).mean())
         if not self.ranking:
             return float(-np.log(np.where(y > 0, predicted, 1 - predicted)).mean())
         gains = np.exp2(y).reshape(-1, QUERY_ROWS) - 1
@@ -73,10 +80,37 @@ def ranking() -> Job:
     return Job(x, grades.astype(np.float32), 50, ranking=True, leaves=255)
 
 
+def many_classes() -> Job:
+    x, signal = features_and_signal(500_000, 10)
+    codes = np.random.default_rng(0).integers(40, size=len(x))
+    signal += np.sin(codes)
+    y = np.digitize(signal, np.quantile(signal, np.arange(1, 7) / 7)).astype(np.float32)
+    return Job(np.hstack([x, np.eye(40, dtype=np.float32)[codes]]), y, 30, classes=7, depth=8)
+
+
+def word_counts() -> Job:
+    rng, rows, length, words = np.random.default_rng(0), 20_000, 150, 50_000
+    drawn = (words ** rng.random(rows * length)).astype(np.int32)
+    offsets = np.arange(0, len(drawn) + 1, length, dtype=np.int32)
+    x = csr_matrix((np.ones(len(drawn), np.float32), drawn, offsets), shape=(rows, words))
+    x.sum_duplicates()
+    signal = x @ (rng.standard_normal(words) * (rng.random(words) < 0.1)) + rng.logistic(size=rows)
+    return Job(x, (signal > np.median(signal)).astype(np.float32), 30, leaves=63)
+
+
+def small() -> Job:
+    x, signal = features_and_signal(20_000, 8)
+    return Job(x, (signal > np.median(signal)).astype(np.float32), 1_000, leaves=31)
+
+
 JOBS: dict[str, Callable[[], Job]] = {
     "leaves": lambda: classification(leaves=255),
     "depth": lambda: classification(depth=8),
     "min-rows": lambda: classification(leaves=255, min_leaf_rows=20),
     "weights": lambda: classification(leaves=255, weighted=True),
+    "bins": lambda: replace(classification(depth=8), bins=1023),
     "ranking": ranking,
+    "classes": many_classes,
+    "sparse": word_counts,
+    "small": small,
 }

@@ -10,10 +10,10 @@ from typing import Any
 import lightgbm
 import numpy as np
 import xgboost
-from jobs import Floats, Job, Scores
+from jobs import Features, Job, Scores
 from numpy.typing import NDArray
 
-Predictor = Callable[[Floats], Scores]
+Predictor = Callable[[Features], Scores]
 Trainer = Callable[[Job, int], Predictor]
 
 FERROBOOST = ctypes.CDLL(str(Path(__file__).parent.parent / "target/release/libferroboost.so"))
@@ -33,23 +33,32 @@ def ferro(function: str, *arguments: object) -> None:
 
 
 def ferro_new(function: str, *arguments: object) -> ctypes.c_void_p:
-    """Makes a handle. Each run has a process of its own, so none is freed."""
+    """Makes a handle. Runs are short, so none is freed."""
     handle = ctypes.c_void_p()
     ferro(function, *arguments, ctypes.byref(handle))
     return handle
 
 
-def train_ferroboost(job: Job, threads: int) -> Predictor:
-    def view(x: Floats) -> ctypes.c_void_p:
-        ferro_f32 = ctypes.c_int(1)
+def matrix_view(x: Features) -> ctypes.c_void_p:
+    """It borrows `x`, which the caller keeps alive."""
+    ferro_f32, ferro_i32 = ctypes.c_int(1), ctypes.c_int(3)
+    if isinstance(x, np.ndarray):
         return ferro_new("matrix_dense_view", x, ferro_f32, *x.shape, x.shape[1], 1)
+    return ferro_new("matrix_csr_view", x.indptr, x.indices, ferro_i32, x.data, ferro_f32, *x.shape, int(x.nnz))
 
+
+def objective(job: Job, binary: str, multiclass: str, ranking: str) -> str:
+    return ranking if job.ranking else multiclass if job.classes else binary
+
+
+def train_ferroboost(job: Job, threads: int) -> Predictor:
     params = (
-        f"objective={'rank_ndcg' if job.ranking else 'logistic'} growth={'leaf' if job.leaves else 'depth'} "
+        f"objective={objective(job, 'logistic', 'softmax', 'rank_ndcg')} growth={'leaf' if job.leaves else 'depth'} "
         f"max_leaves={job.leaves} max_depth={job.depth} min_leaf_rows={job.min_leaf_rows} min_leaf_hessian=1 "
-        f"learning_rate=0.1 l2=1 max_bins=255 rank_truncation=30 threads={threads}"
+        f"learning_rate=0.1 l2=1 max_bins={job.bins} rank_truncation=30 threads={threads}"
     ).encode()
-    data = ferro_new("dataset_new", view(job.x[: job.train_rows]), None, params)
+    x = job.x[: job.train_rows]
+    data = ferro_new("dataset_new", matrix_view(x), None, params)
     sizes = None if job.query_sizes is None else np.array(job.query_sizes, np.uintp)
     fields: dict[str, NDArray[Any] | None] = {
         "labels": job.y[: job.train_rows],
@@ -63,9 +72,9 @@ def train_ferroboost(job: Job, threads: int) -> Predictor:
     ferro("booster_train", booster, job.rounds)
     model = ferro_new("booster_model", booster)
 
-    def predict(x: Floats) -> Scores:
-        out = np.empty(len(x))
-        ferro("model_predict", model, view(x), None, out, len(out))
+    def predict(x: Features) -> Scores:
+        out = np.empty(x.shape[0] * max(job.classes, 1))
+        ferro("model_predict", model, matrix_view(x), None, out, len(out))
         return out
 
     return predict
@@ -74,32 +83,34 @@ def train_ferroboost(job: Job, threads: int) -> Predictor:
 def train_xgboost(job: Job, threads: int) -> Predictor:
     """XGBoost has no limit on a leaf's rows, so it ignores `min_leaf_rows`."""
     params = {
-        "objective": "rank:ndcg" if job.ranking else "binary:logistic",
+        "objective": objective(job, "binary:logistic", "multi:softprob", "rank:ndcg"),
+        "num_class": job.classes,
         "grow_policy": "lossguide" if job.leaves else "depthwise",
         "max_leaves": job.leaves,
         "max_depth": job.depth,
         "min_child_weight": 1,
         "eta": 0.1,
         "lambda": 1,
-        "max_bin": 255,
+        "max_bin": job.bins,
         "nthread": threads,
     } | ({"lambdarank_num_pair_per_sample": 30} if job.ranking else {})
     x, y = job.x[: job.train_rows], job.y[: job.train_rows]
-    data = xgboost.QuantileDMatrix(x, y, weight=job.weights, group=job.query_sizes, max_bin=255, nthread=threads)
+    data = xgboost.QuantileDMatrix(x, y, weight=job.weights, group=job.query_sizes, max_bin=job.bins, nthread=threads)
     model = xgboost.train(params, data, job.rounds)
     return lambda x: np.asarray(model.inplace_predict(x), np.float64)
 
 
 def train_lightgbm(job: Job, threads: int) -> Predictor:
     params = {
-        "objective": "lambdarank" if job.ranking else "binary",
+        "objective": objective(job, "binary", "multiclass", "lambdarank"),
+        "num_class": max(job.classes, 1),
         "num_leaves": job.leaves or 2**job.depth,
         "max_depth": job.depth,
         "min_data_in_leaf": job.min_leaf_rows,
         "min_sum_hessian_in_leaf": 1,
         "learning_rate": 0.1,
         "lambda_l2": 1,
-        "max_bin": 255,
+        "max_bin": job.bins,
         "lambdarank_truncation_level": 30,
         "num_threads": threads,
         "verbosity": -1,
