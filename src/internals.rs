@@ -54,3 +54,15 @@ pub mod xgboost {
         as_stored, category_names, document, export_tree, import, json, objective, parse, ubjson,
     };
 }
+
+/// The GPU back end.
+pub mod cuda {
+    use crate::Result;
+    pub use crate::gpu::{Compiled, find_device};
+
+    /// Each program as NVRTC compiles it for a compute capability, with the names of its kernels.
+    pub fn compile_all(architecture: u32) -> Result<Vec<(Compiled, Vec<&'static str>)>> {
+        let programs = [&crate::cuda::TRAINING, &crate::predict::cuda::SCORING];
+        programs.iter().map(|program| Ok((program.compile(architecture)?, program.kernels()))).collect()
+    }
+}

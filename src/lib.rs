@@ -23,6 +23,8 @@ mod base;
 
 mod simd;
 
+mod gpu;
+
 pub mod matrix;
 
 pub mod collective;
@@ -42,6 +44,8 @@ mod explain;
 mod predict;
 
 mod learn;
+
+mod cuda;
 
 mod boost;
 

@@ -36,6 +36,7 @@ class Scoring(TypedDict, total=False):
     threads: int
     engine: Literal["auto", "sliced", "lockstep", "plain"]
     simd: Literal["portable", "avx2", "avx512"] | None
+    device: Literal["cpu", "cuda"]
 
 
 class Model:

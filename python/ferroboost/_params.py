@@ -101,8 +101,8 @@ class Params(TypedDict, total=False):
     "The most threads to use; 0 is the cores that the process may use. Does not change the model."
     simd: Literal["portable", "avx2", "avx512"] | None
     "Caps the instruction set, as the environment variable `FERRO_SIMD` does. Does not change the model."
-    device: Literal["cpu"]
-    "Where to train."
+    device: Literal["cpu", "cuda"]
+    "Where to train: on the processor or on an NVIDIA GPU. Does not change the model."
     outputs: int
     "Under `objective=custom`, the number of raw scores that a row has."
     classes: int | None
@@ -349,8 +349,8 @@ class Settings:
     "The most threads to use; 0 is the cores that the process may use. Does not change the model."
     simd: Literal["portable", "avx2", "avx512"] | None = None
     "Caps the instruction set, as the environment variable `FERRO_SIMD` does. Does not change the model."
-    device: Literal["cpu"] = "cpu"
-    "Where to train."
+    device: Literal["cpu", "cuda"] = "cpu"
+    "Where to train: on the processor or on an NVIDIA GPU. Does not change the model."
     outputs: int = 1
     "Under `objective=custom`, the number of raw scores that a row has."
     classes: int | None = None

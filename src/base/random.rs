@@ -27,6 +27,11 @@ impl Draws {
         Self { key: seed }.substream(purpose as u64).substream(round as u64)
     }
 
+    /// All that a kernel needs to make the same draws.
+    pub fn key(self) -> u64 {
+        self.key
+    }
+
     /// An independent stream for each `index`.
     pub fn substream(self, index: u64) -> Self {
         Self { key: self.at(index) }

@@ -152,7 +152,7 @@ impl State {
 impl SetState {
     fn of(sheet: &Sheet, keeps_scores: bool) -> Result<Self> {
         let (data, is_alone) = (sheet.data(), sheet.data().group().is_alone());
-        let all_rows = |own: &Buffer<f64>| {
+        let all_rows = |own: &[f64]| {
             let mut all = try_with_capacity(own.len())?;
             for own in own.chunks(data.rows()) {
                 let mut output = try_collect(own.iter().copied())?;
@@ -165,9 +165,9 @@ impl SetState {
         ensure!(has_origin % data.group().size() == 0, Argument, "only some workers were given their rows' values");
         Ok(Self {
             fingerprint: data.fingerprint()?,
-            checksum: checksum(&sheet.scores, data),
-            origin: sheet.origin.as_ref().map(all_rows).transpose()?,
-            scores: (keeps_scores && is_alone).then(|| all_rows(&sheet.scores)).transpose()?,
+            checksum: checksum(sheet.scores.read()?, data),
+            origin: sheet.origin.as_deref().map(all_rows).transpose()?,
+            scores: (keeps_scores && is_alone).then(|| all_rows(sheet.scores.read()?)).transpose()?,
         })
     }
 
@@ -188,8 +188,9 @@ impl SetState {
         sheet.scores = match &self.scores {
             Some(scores) => own_rows(scores)?,
             None => sheet.replayed(ledger, ledger.records.len(), workers)?,
-        };
-        let is_same = checksum(&sheet.scores, &data) == self.checksum;
+        }
+        .into();
+        let is_same = checksum(sheet.scores.read()?, &data) == self.checksum;
         ensure!(is_same, Data, "the checkpoint does not belong to this data: {place} has other values");
         Ok(())
     }

@@ -102,7 +102,7 @@ impl Booster {
         let workers = Workers::new(self.threads)?;
         self.mend(&workers)?;
         let (has_basis, sheet) = (self.plan(&workers)?.has_basis, &self.sheets[0]);
-        Ok(sheet.view(if has_basis { &sheet.basis } else { &sheet.scores }))
+        Ok(sheet.view(sheet.to_correct(has_basis)?))
     }
 
     /// Trains one round on the caller's derivatives, which are dense, rows by outputs, and on any scale.
@@ -123,7 +123,7 @@ impl Booster {
                 Err(Error::Argument("the checkpoint was trained with the caller's own objective; set it again".into()))
             }
             (None, Callback::Set(objective)) => {
-                call(objective, sheet, if plan.has_basis { &sheet.basis } else { &sheet.scores }, pairs).map(Some)
+                call(objective, sheet, sheet.to_correct(plan.has_basis)?, pairs).map(Some)
             }
         }
     }

@@ -4,13 +4,14 @@ use ndarray::ArrayView2;
 
 use super::grower::Source;
 use super::ledger::{Ledger, Record};
-use super::{Booster, CancelToken, custom};
+use super::{Booster, CancelToken, TRAINING_SET, custom};
 use crate::base::buffer::try_collect;
+use crate::base::error::ensure;
 use crate::base::workers::Workers;
 use crate::dataset::Targets;
 use crate::learn::TreeLearner;
 use crate::objective::{Loss, spread};
-use crate::{Dataset, Forest, Matrix, Params, Result};
+use crate::{Dataset, Device, Forest, Matrix, Params, Result};
 
 /// Its `params` have `objective=custom`, and none of the settings under which a round corrects other scores than
 /// those that the model gives.
@@ -26,6 +27,7 @@ impl Driven {
         earlier: Option<Forest>,
     ) -> Result<Self> {
         train.share().check_alone("a graph")?;
+        ensure!(params.device == Device::Cpu, Unsupported, "device=cuda does not support graphs; use device=cpu");
         let mut booster = Booster::unscored_on(train, targets, params)?;
         if let Some(forest) = earlier {
             booster.ledger = Ledger::new(forest);
@@ -36,6 +38,7 @@ impl Driven {
     /// Readies the learner for derivatives that carry these `weights`, which may be of other rows.
     pub fn expect_weights(&mut self, weights: &[f32]) -> Result<()> {
         let Booster { learner, params, isa, threads, .. } = &mut self.0;
+        let learner = learner.on_host("graphs")?;
         let spread = spread(weights.iter().map(|&weight| weight.into()), learner.data().group());
         *learner = TreeLearner::new(learner.data(), spread, params, *isa, *threads)?;
         Ok(())
@@ -47,8 +50,8 @@ impl Driven {
     }
 
     /// Rows by outputs.
-    pub fn scores(&self) -> ArrayView2<'_, f64> {
-        self.0.sheets[0].view(&self.0.sheets[0].scores)
+    pub fn scores(&self) -> Result<ArrayView2<'_, f64>> {
+        self.0.scores(TRAINING_SET)
     }
 
     /// Whether the next round draws the query with this id.

@@ -7,7 +7,7 @@ use once_cell::race::OnceBox;
 
 use super::round::Plan;
 use super::sampling::Sample;
-use super::{Booster, CancelToken, linear_leaves};
+use super::{Booster, CancelToken, Learner, linear_leaves};
 use crate::base::buffer::{Buffer, try_push};
 use crate::base::workers::{Workers, ranges};
 use crate::dataset::Targets;
@@ -59,8 +59,12 @@ impl Booster {
     /// Adds a round's trees to the forest and the training scores. Unless that gives `true`, both are as they were.
     pub(super) fn grow_trees(&mut self, workers: &Workers, plan: &Plan, units: Units, source: Source) -> Result<bool> {
         let (outputs, settled, sheet) = (self.outputs(), self.ledger.settled_trees(), &mut self.sheets[0]);
-        self.sampler.weigh(plan.number, bytemuck::cast_slice_mut(&mut self.pairs), units, self.isa, workers);
-        let (rows, basis) = (sheet.data().rows(), plan.has_basis.then_some(&sheet.basis));
+        let Learner::Host(learner) = &mut self.learner else {
+            return self.grow_on_device(workers, plan, units, source);
+        };
+        self.sampler.weigh(plan.number, bytemuck::cast_slice_mut(&mut self.pairs), units, self.isa, workers)?;
+        let (rows, basis, scores) =
+            (sheet.data().rows(), plan.has_basis.then_some(&sheet.basis), sheet.scores.write()?);
         let mut grower = Grower {
             params: &self.params,
             plan,
@@ -77,14 +81,14 @@ impl Booster {
             centre: &self.centre,
             absent: self.ledger.forest.absent_value(),
             infinite_features: &self.infinite_features,
-            learner: &mut self.learner,
+            learner,
             replayer: &mut sheet.replayer,
             trees: &mut self.ledger.forest.trees,
             saved: 0,
         };
         let mut outcome = Ok(true);
         let width = if self.params.boosting.vector_leaves { outputs } else { 1 };
-        let lanes = self.pairs.chunks_mut(width * rows).zip(sheet.scores.chunks_mut(width * rows));
+        let lanes = self.pairs.chunks_mut(width * rows).zip(scores.chunks_mut(width * rows));
         for (own, (pairs, scores)) in ranges(outputs, width).zip(lanes) {
             let (is_last, basis) = (own.end == outputs, basis.map(|basis| &basis[own.start * rows..own.end * rows]));
             let lane = Lane { outputs: own, pairs, scores, basis };
@@ -99,7 +103,7 @@ impl Booster {
             }
         }
         if !matches!(outcome, Ok(true)) {
-            sheet.scores[..grower.saved * rows].copy_from_slice(&self.pairs[..grower.saved * rows]);
+            scores[..grower.saved * rows].copy_from_slice(&self.pairs[..grower.saved * rows]);
         }
         outcome
     }
@@ -176,25 +180,13 @@ impl Grower<'_> {
         scores: &[f64],
     ) -> Result<Vec<GrownTree>> {
         let (members, pairs) = (self.params.boosting.parallel_trees, bytemuck::cast_slice_mut(pairs));
-        let (sample, learning_rate) = (&self.sample, self.plan.learning_rate / members as f64);
-        let (filter, default_max_step): (RowFilter, _) =
-            (&|rows, flags| sample.flag_rows(member, rows, flags), self.loss.map_or(0.0, Loss::max_step));
-        let task = TreeTask {
-            round: self.plan.number,
-            place: outputs.start * members + member,
-            earlier: self.trees,
-            learning_rate,
-            default_max_step,
-            hessian_spread: self
-                .loss
-                .and_then(|loss| outputs.clone().map(|it| loss.hessian_spread(it)).max())
-                .unwrap_or(0),
-            units: self.units,
-            filter: sample.leaves_rows_out().then_some(filter),
-        };
+        let (sample, flag_rows) = (&self.sample, |rows, flags: &mut [u8]| self.sample.flag_rows(member, rows, flags));
+        let filter: RowFilter = if sample.leaves_rows_out() { Some(&flag_rows) } else { None };
+        let task = task(self.params, self.plan, (self.loss, self.units), outputs.clone(), member);
+        let task @ TreeTask { learning_rate, default_max_step, .. } = TreeTask { earlier: self.trees, ..task };
         let mut trees = match outputs.len() {
-            1 => vec![self.learner.grow(self.workers, pairs, &task)?],
-            _ => self.learner.grow_vectors(self.workers, pairs, &task)?,
+            1 => vec![self.learner.grow(self.workers, pairs, filter, &task)?],
+            _ => self.learner.grow_vectors(self.workers, pairs, filter, &task)?,
         };
         let fitter = self.loss.and_then(Loss::leaf_fitter);
         // A sample that was drawn by its gradients is not fair to a line search, which therefore sees every row.
@@ -203,12 +195,11 @@ impl Grower<'_> {
         let all_rows = leaves.map(|leaves| rows_by_node(&leaves, shape.nodes.len(), self.targets)).transpose()?;
         for ((output, grown), scores) in outputs.zip(&mut trees).zip(scores.chunks(self.targets.rows())) {
             (grown.tree.round, grown.tree.output) = (self.plan.number, output);
-            if self.params.boosting.zero_stumps && grown.tree.nodes.len() == 1 {
-                grown.tree.nodes[0].value = 0.0;
-            } else if let Some(fitter) = fitter {
+            let is_zero = zero_if_stump(&mut grown.tree, self.params);
+            if let Some(fitter) = fitter.filter(|_| !is_zero) {
                 self.fit_leaves(fitter, grown, scores, all_rows.as_deref(), learning_rate)?;
                 self.learner.restrain(grown, &task);
-            } else if self.params.boosting.linear_leaves {
+            } else if self.params.boosting.linear_leaves && !is_zero {
                 let values = self.learner.data().values().expect("linear leaves were checked to have values");
                 let ridge =
                     linear_leaves::Ridge::new(self.params, self.units, learning_rate, default_max_step, self.absent);
@@ -261,6 +252,36 @@ impl Grower<'_> {
         self.trees.extend(grown.into_iter().map(|grown| grown.tree));
         Ok(())
     }
+}
+
+/// What is asked of one `member` of the parallel trees for some `outputs`, which follows no earlier trees. There is no
+/// `loss` if the derivatives are the caller's.
+pub(super) fn task(
+    params: &Params,
+    plan: &Plan,
+    (loss, units): (Option<&dyn Loss>, Units),
+    outputs: Range<usize>,
+    member: usize,
+) -> TreeTask<'static> {
+    let members = params.boosting.parallel_trees;
+    TreeTask {
+        round: plan.number,
+        place: outputs.start * members + member,
+        earlier: &[],
+        learning_rate: plan.learning_rate / members as f64,
+        default_max_step: loss.map_or(0.0, Loss::max_step),
+        hessian_spread: loss.and_then(|loss| outputs.map(|it| loss.hessian_spread(it)).max()).unwrap_or(0),
+        units,
+    }
+}
+
+/// Applies `zero_stumps`, and says whether that has settled the tree's value.
+pub(super) fn zero_if_stump(tree: &mut Tree, params: &Params) -> bool {
+    let applies = params.boosting.zero_stumps && tree.nodes.len() == 1;
+    if applies {
+        tree.nodes[0].value = 0.0;
+    }
+    applies
 }
 
 /// For each of a tree's `nodes`, the rows of some weight whose leaf it is.

@@ -1,31 +1,15 @@
-//! Sampling by gradients: each row's chance of being drawn.
-//!
-//! Both methods need a threshold on the rows' importance. It is found exactly, a digit of its bits at a time, from
-//! integer tallies, so it depends neither on threads nor on the order of the rows, and nothing is sorted.
+//! Each row's chance of being drawn by its gradients, and the processor's passes that work it out.
 
-use bytemuck::{Pod, Zeroable};
-
-use crate::GradientPair;
 use crate::base::buffer::Buffer;
 use crate::base::workers::{Workers, ranges};
 use crate::collective::Group;
+use crate::learn::importance::{Importance, OUTCOMES, Odds, Rater, Rating, Tally};
 use crate::objective::Units;
 use crate::simd::Isa;
+use crate::{GradientPair, Result};
 
 /// The rows in one task.
 const RUN_ROWS: usize = 1 << 16;
-/// The shift and the width of each digit of a positive `f32`. The first holds the whole exponent.
-const DIGITS: [(u32, u32); 3] = [(20, 11), (10, 10), (0, 10)];
-/// A draw has this many equally likely outcomes.
-const OUTCOMES: f32 = (1 << f32::MANTISSA_DIGITS) as f32;
-
-#[derive(Clone, Copy)]
-pub(super) enum Importance {
-    /// |g h|. The `top` share is certain, and the others share a chance.
-    Goss { top: f64, rest: f64 },
-    /// √(g² + w h²). Chances are in proportion to it, up to 1, and their mean is `share`.
-    Proportional { share: f64, hessian_weight: f64 },
-}
 
 pub(super) struct Chances {
     pub importance: Importance,
@@ -42,45 +26,69 @@ pub(super) fn is_drawn(bits: u64, chance: f32) -> bool {
 
 impl Chances {
     /// Sets each row's chance, and divides its `pairs` by that, so that the sums over a sample are unbiased.
-    pub fn weigh(&mut self, pairs: &mut [GradientPair], units: Units, isa: Isa, workers: &Workers) {
-        let rows = self.drawable as f64;
-        match self.importance {
-            Importance::Goss { top, rest } => {
-                self.rate(pairs, isa, workers, |gradient, hessian| (gradient * hessian).abs(), |sum| sum);
-                let wanted = (top * rows).round();
-                let edge = find_edge(&self.per_row, (workers, &self.group), |_, at_least, _| at_least >= wanted);
-                let low = (rest * rows / (rows - wanted)).min(1.0);
-                // Rows that tie at the edge share the places that are left in the top.
-                let ties = edge.equal.min(rows - edge.above).max(1.0);
-                let tied = low + (1.0 - low) * ((wanted - edge.above) / ties).clamp(0.0, 1.0);
-                let (edge, tied, low) = (edge.value, tied as f32, low as f32);
-                let others = move |it: f32| if it == edge { tied } else { low };
-                self.apply(pairs, isa, workers, move |it| if it > edge { 1.0 } else { others(it) });
-            }
-            Importance::Proportional { share, hessian_weight } => {
-                // Only the ratio of the two terms matters, so the greater gets the factor 1.
-                let ratio = (hessian_weight.sqrt() * units.hessian / units.gradient).min(f64::MAX);
-                let (first, second) = if ratio > 1.0 { (ratio.recip(), 1.0) } else { (1.0, ratio) };
-                let squares = move |g: f64, h: f64| (first * g) * (first * g) + (second * h) * (second * h);
-                self.rate(pairs, isa, workers, squares, f64::sqrt);
-                let enough = |edge: f64, at_least: f64, below: f64| at_least + below / edge >= share * rows;
-                let edge = find_edge(&self.per_row, (workers, &self.group), enough).value.max(f32::MIN_POSITIVE);
-                self.apply(pairs, isa, workers, move |it| (it / edge).min(1.0));
+    pub fn weigh(&mut self, pairs: &mut [GradientPair], units: Units, isa: Isa, workers: &Workers) -> Result<()> {
+        let mut rater = HostRater { per_row: &mut self.per_row, pairs, isa, workers, group: &self.group };
+        self.importance.weigh(&mut rater, self.drawable, units)
+    }
+}
+
+struct HostRater<'a> {
+    per_row: &'a mut [f32],
+    pairs: &'a mut [GradientPair],
+    isa: Isa,
+    workers: &'a Workers,
+    group: &'a Group,
+}
+
+impl Rater for HostRater<'_> {
+    fn rate(&mut self, rating: Rating) -> Result<()> {
+        match rating {
+            Rating::Product => self.rate_by(|gradient, hessian| (gradient * hessian).abs(), |sum| sum),
+            Rating::Norm([first, second]) => {
+                self.rate_by(move |g, h| (first * g) * (first * g) + (second * h) * (second * h), f64::sqrt)
             }
         }
+        Ok(())
     }
 
+    fn tally(&mut self, prefix: u32, (shift, width): (u32, u32)) -> Result<Vec<Tally>> {
+        let (values, workers, group) = (&*self.per_row, self.workers, self.group);
+        let threads = workers.count().min(values.len().div_ceil(RUN_ROWS));
+        let mut parts = vec![vec![Tally::default(); 1 << width]; threads];
+        workers.map_with(&mut parts, values.chunks(RUN_ROWS), |tallies, values| {
+            for rest in values.iter().map(|value| value.to_bits() ^ prefix) {
+                if let Some(tally) = tallies.get_mut((rest >> shift) as usize) {
+                    tally.count += 1;
+                    tally.low_bits += u64::from(rest & ((1 << shift) - 1));
+                }
+            }
+        });
+        let total = |digit: usize| Tally {
+            count: parts.iter().map(|part| part[digit].count).sum(),
+            low_bits: parts.iter().map(|part| part[digit].low_bits).sum(),
+        };
+        let mut totals = Vec::from_iter((0..1 << width).map(total));
+        group.add_up(bytemuck::cast_slice_mut(&mut totals));
+        Ok(totals)
+    }
+
+    fn apply(&mut self, odds: Odds) -> Result<()> {
+        match odds {
+            Odds::Tiers { edge, tied, low } => {
+                let others = move |it: f32| if it == edge { tied } else { low };
+                self.apply_by(move |it| if it > edge { 1.0 } else { others(it) });
+            }
+            Odds::Proportional { edge } => self.apply_by(move |it| (it / edge).min(1.0)),
+        }
+        Ok(())
+    }
+}
+
+impl HostRater<'_> {
     /// Sets each row's element to `finish` of the sum of `term` over its outputs.
-    fn rate(
-        &mut self,
-        pairs: &[GradientPair],
-        isa: Isa,
-        workers: &Workers,
-        term: impl Fn(f64, f64) -> f64 + Sync,
-        finish: impl Fn(f64) -> f64 + Sync,
-    ) {
+    fn rate_by(&mut self, term: impl Fn(f64, f64) -> f64 + Sync, finish: impl Fn(f64) -> f64 + Sync) {
         const PART_ROWS: usize = 512;
-        let rows = self.per_row.len();
+        let (rows, pairs, isa, workers) = (self.per_row.len(), &*self.pairs, self.isa, self.workers);
         workers.map(ranges(rows, RUN_ROWS).zip(self.per_row.chunks_mut(RUN_ROWS)), |(run, out)| {
             isa.run(
                 #[inline(always)]
@@ -101,8 +109,8 @@ impl Chances {
     }
 
     /// Replaces each row's importance by its `chance`.
-    fn apply(&mut self, pairs: &mut [GradientPair], isa: Isa, workers: &Workers, chance: impl Fn(f32) -> f32 + Sync) {
-        let rows = self.per_row.len();
+    fn apply_by(&mut self, chance: impl Fn(f32) -> f32 + Sync) {
+        let (rows, pairs, isa, workers) = (self.per_row.len(), &mut *self.pairs, self.isa, self.workers);
         let mut runs = Vec::from_iter(self.per_row.chunks_mut(RUN_ROWS).map(|chances| (chances, Vec::new())));
         for pairs in pairs.chunks_mut(rows) {
             runs.iter_mut().zip(pairs.chunks_mut(RUN_ROWS)).for_each(|((_, outputs), pairs)| outputs.push(pairs));
@@ -122,77 +130,6 @@ impl Chances {
             );
         });
     }
-}
-
-/// A threshold, with the numbers of values above it and equal to it.
-struct Edge {
-    value: f32,
-    above: f64,
-    equal: f64,
-}
-
-/// The values that share their leading digits.
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
-#[repr(C)]
-struct Tally {
-    count: u64,
-    /// The sum of their other bits.
-    low_bits: u64,
-}
-
-impl Tally {
-    /// The sum of the values, the least possible of which has the bits `first`. They share an exponent.
-    fn sum(self, first: u32) -> f64 {
-        if self.count == 0 {
-            return 0.0;
-        }
-        let least = f64::from(f32::from_bits(first));
-        self.count as f64 * least + self.low_bits as f64 * libm::scalbn(1.0, (first >> 23).max(1) as i32 - 150)
-    }
-}
-
-/// The greatest `f32` for which `is_low_enough(it, the number of values at least as great, the sum of the others)`,
-/// or else 0. The values are finite and not negative.
-fn find_edge(values: &[f32], workers: (&Workers, &Group), is_low_enough: impl Fn(f64, f64, f64) -> bool) -> Edge {
-    let (mut bits, mut above, mut equal, mut below) = (0, 0, 0, 0.0);
-    for (shift, width) in DIGITS {
-        let tallies = tally(values, bits, (shift, width), workers);
-        let first = |digit: usize| bits | (digit as u32) << shift;
-        let (mut at_least, mut sum) = (above + tallies.iter().map(|tally| tally.count).sum::<u64>(), below);
-        let mut chosen = (0, at_least, sum);
-        for digit in (1..tallies.len()).take_while(|&digit| first(digit) <= f32::MAX.to_bits()) {
-            at_least -= tallies[digit - 1].count;
-            sum += tallies[digit - 1].sum(first(digit - 1));
-            if !is_low_enough(f32::from_bits(first(digit)).into(), at_least as f64, sum) {
-                break;
-            }
-            chosen = (digit, at_least, sum);
-        }
-        equal = tallies[chosen.0].count;
-        (bits, above, below) = (first(chosen.0), chosen.1 - equal, chosen.2);
-    }
-    Edge { value: f32::from_bits(bits), above: above as f64, equal: equal as f64 }
-}
-
-/// Tallies, by one digit, the values whose earlier digits are those of `prefix`.
-fn tally(values: &[f32], prefix: u32, (shift, width): (u32, u32), (workers, group): (&Workers, &Group)) -> Vec<Tally> {
-    let threads = workers.count().min(values.len().div_ceil(RUN_ROWS));
-    let mut parts = vec![vec![Tally::default(); 1 << width]; threads];
-    workers.map_with(&mut parts, values.chunks(RUN_ROWS), |tallies, values| {
-        for rest in values.iter().map(|value| value.to_bits() ^ prefix) {
-            if let Some(tally) = tallies.get_mut((rest >> shift) as usize) {
-                tally.count += 1;
-                tally.low_bits += u64::from(rest & ((1 << shift) - 1));
-            }
-        }
-    });
-    let total = |digit: usize| Tally {
-        count: parts.iter().map(|part| part[digit].count).sum(),
-        low_bits: parts.iter().map(|part| part[digit].low_bits).sum(),
-    };
-    let mut totals = Vec::from_iter((0..1 << width).map(total));
-    group.add_up(bytemuck::cast_slice_mut(&mut totals));
-    totals
 }
 
 #[cfg(test)]
@@ -217,7 +154,7 @@ mod tests {
             per_row: Buffer::zeroed(pairs.len()).unwrap(),
         };
         let (mut weighed, workers) = (pairs.to_vec(), Workers::new(threads).unwrap());
-        chances.weigh(&mut weighed, UNITS, Isa::select(None).unwrap(), &workers);
+        chances.weigh(&mut weighed, UNITS, Isa::select(None).unwrap(), &workers).unwrap();
         for ((before, after), &chance) in pairs.iter().zip(weighed).zip(chances.per_row.iter()) {
             assert!(chance < 1e-6 || (after.hessian * chance - before.hessian).abs() < 1e-6);
         }

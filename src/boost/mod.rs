@@ -13,10 +13,12 @@ pub(crate) mod dropout;
 mod folds;
 mod grower;
 mod importance;
+mod learner;
 mod ledger;
 mod linear;
 mod linear_leaves;
 mod monitor;
+mod on_device;
 mod refit;
 pub(crate) mod revise;
 pub(crate) mod reweigh;
@@ -42,6 +44,7 @@ use self::custom::Callback;
 pub use self::custom::{Derivatives, Scored};
 pub(crate) use self::driven::Driven;
 pub use self::folds::{Folds, MAX_FOLDS};
+use self::learner::Learner;
 use self::ledger::Ledger;
 use self::linear::LinearSolver;
 use self::monitor::Monitor;
@@ -56,7 +59,6 @@ use crate::base::error::ensure;
 use crate::base::workers::Workers;
 use crate::collective::Group;
 use crate::dataset::Targets;
-use crate::learn::TreeLearner;
 use crate::objective::{self, Loss};
 use crate::simd::Isa;
 use crate::{BoosterKind, Dataset, Error, Forest, Matrix, Model, Params, Result};
@@ -72,7 +74,7 @@ pub struct Booster {
     loss: Box<dyn Loss>,
     objective: Callback,
     sampler: RowSampler,
-    learner: TreeLearner,
+    learner: Learner,
     /// Under `booster=linear`.
     solver: Option<LinearSolver>,
     /// Found when the first linear leaf is fitted.
@@ -106,8 +108,12 @@ impl Booster {
         self.sheets[0].start(&self.ledger, values, &Workers::new(self.threads)?).map(|()| self)
     }
 
+    fn data(&self) -> &Dataset {
+        self.sheets[0].data()
+    }
+
     fn group(&self) -> &Group {
-        self.learner.data().group()
+        self.data().group()
     }
 
     /// A new booster whose sheet has yet to be started.
@@ -122,6 +128,7 @@ impl Booster {
         let (isa, threads) = (Isa::select(params.simd)?, threads_for(train, params));
         let loss = objective::loss(params, &targets)?;
         settings::check_loss(params, &*loss)?;
+        Learner::check(train, &targets, params, &*loss)?;
         let (outputs, averages_rounds) = (loss.outputs(), params.boosting.average_rounds);
         let (mut start, mut centre) = (vec![0.0; outputs], Vec::new());
         if targets.base_scores.is_none() {
@@ -142,7 +149,7 @@ impl Booster {
             threads,
             objective: Callback::None,
             sampler: RowSampler::new(params, &targets)?,
-            learner: new_learner(train, &targets, params, isa, threads)?,
+            learner: Learner::new(train, &targets, params, isa, threads)?,
             solver: is_linear.then(|| LinearSolver::new(train, &targets)).transpose()?,
             infinite_features: OnceBox::new(),
             pairs: Buffer::zeroed(train.rows().saturating_mul(outputs))?,
@@ -179,7 +186,7 @@ impl Booster {
         let (ours, theirs) = (self.group().size(), data.group().size());
         ensure!(ours == theirs, Argument, "the training set is on {ours} workers, but the validation set on {theirs}");
         data.check_shards_agree()?;
-        self.learner.data().schema().check_aligned(data.schema())?;
+        self.data().schema().check_aligned(data.schema())?;
         let targets = data.targets("validation")?;
         let alike = targets.base_scores.is_some() == self.sheets[0].targets.base_scores.is_some();
         ensure!(alike, Data, "give base scores for both the training and the validation set, or for neither");
@@ -218,7 +225,7 @@ impl Booster {
     pub fn scores(&self, set: usize) -> Result<ArrayView2<'_, f64>> {
         let absent = || Error::Argument(format!("there is no validation set {set}, of {}", self.sheets.len() - 1));
         let sheet = self.sheets.get(monitor::sheet_of(set)).ok_or_else(absent)?;
-        Ok(sheet.view(&sheet.scores))
+        Ok(sheet.view(sheet.scores.read()?))
     }
 
     /// A snapshot of the model. With `early_stopping`, it is the model as it was after the best round.
@@ -248,9 +255,4 @@ impl std::fmt::Debug for Booster {
 
 fn threads_for(data: &Dataset, params: &Params) -> usize {
     Workers::resolve(params.threads, data.rows().saturating_mul(data.features()) / VALUES_PER_THREAD)
-}
-
-fn new_learner(train: &Dataset, targets: &Targets, params: &Params, isa: Isa, threads: usize) -> Result<TreeLearner> {
-    let weights = targets.weights.iter().flat_map(|weights| weights.iter()).map(|&weight| weight.into());
-    TreeLearner::new(train, objective::spread(weights, train.group()), params, isa, threads)
 }

@@ -150,8 +150,8 @@ impl Monitor {
         let mut values = Vec::new();
         for (set, meters) in &mut self.sets {
             let sheet = &sheets[sheet_of(*set)];
-            let mean = divided(&sheet.scores, divisor)?;
-            let scores = mean.as_ref().unwrap_or(&sheet.scores);
+            let mean = divided(sheet.scores.read()?, divisor)?;
+            let scores = mean.as_deref().unwrap_or(sheet.scores.read()?);
             values.extend(meters.iter_mut().map(|meter| meter.measure(scores, link, workers)));
             values.extend(self.custom.iter().map(|_| f64::NAN));
         }
@@ -165,8 +165,8 @@ impl Monitor {
         let built_in = self.metrics.len();
         for ((set, _), values) in self.sets.iter().zip(values.chunks_mut(built_in + self.custom.len())) {
             let sheet = &sheets[sheet_of(*set)];
-            let mean = divided(&sheet.scores, divisor)?;
-            let scored = Scored::new(*set, sheet, mean.as_ref().unwrap_or(&sheet.scores));
+            let mean = divided(sheet.scores.read()?, divisor)?;
+            let scored = Scored::new(*set, sheet, mean.as_deref().unwrap_or(sheet.scores.read()?));
             for ((MetricName { name, .. }, function), value) in self.custom.iter_mut().zip(&mut values[built_in..]) {
                 *value = function.as_mut().expect("`check_ready` saw every function")(&scored)?;
                 ensure!(!value.is_nan(), Data, "the metric `{name}` is NaN on {}", describe(*set));

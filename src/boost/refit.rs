@@ -73,8 +73,9 @@ impl<'a> Refit<'a> {
         };
         let centre = if forest.averages_rounds { fresh } else { self.restart(&mut forest, fresh) };
         let mut sheet = Sheet::new(self.data, targets, isa, workers.count());
-        sheet.scores =
-            sheet.constant_scores(if forest.averages_rounds { &centre } else { &forest.starting_scores }, &workers)?;
+        sheet.scores = sheet
+            .constant_scores(if forest.averages_rounds { &centre } else { &forest.starting_scores }, &workers)?
+            .into();
         self.fit_rounds(&mut forest, &*loss, &mut sheet, &centre, (isa, &workers))?;
         Ok(Model::compile(forest, isa))
     }
@@ -116,10 +117,10 @@ impl<'a> Refit<'a> {
     ) -> Result<()> {
         let (rows, mut bias) = (self.data.rows(), continuation::inherited_bias(forest, loss.starting_bias())?);
         let absent = forest.absent_value();
-        let (mut pairs, mut basis) = (Buffer::zeroed(sheet.scores.len())?, Buffer::copy_of(&sheet.scores)?);
+        let (mut pairs, mut basis) = (Buffer::zeroed(sheet.scores.len())?, Buffer::copy_of(sheet.scores.read()?)?);
         for (number, trees) in forest.trees.chunk_by_mut(|a, b| a.round == b.round).enumerate() {
             if !forest.averages_rounds {
-                basis.copy_from_slice(&sheet.scores);
+                basis.copy_from_slice(sheet.scores.read()?);
             }
             let (mut units, own) = (loss.units(), self.objective.is_none().then_some(loss));
             if let Some(objective) = &mut self.objective {
@@ -162,7 +163,7 @@ impl<'a> Refit<'a> {
         for (node, step) in tree.nodes.iter_mut().zip(&steps) {
             node.value = step.map_or(Ok(node.value), |step| bounded(self.blend(node.value, step + aim.shift)))?;
         }
-        let scores = &mut sheet.scores[tree.output * leaves.len()..][..leaves.len()];
+        let scores = &mut sheet.scores.write()?[tree.output * leaves.len()..][..leaves.len()];
         let Leaves::Linear(formulas) = &mut tree.leaves else {
             scores.iter_mut().zip(leaves.iter()).for_each(|(score, &leaf)| *score += tree.nodes[leaf as usize].value);
             return Ok(());

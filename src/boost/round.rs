@@ -114,7 +114,7 @@ impl Booster {
             self.is_torn = true;
             terms.put_in(&mut self.ledger.forest);
             for sheet in &mut self.sheets {
-                sheet.scores = sheet.replayed(&self.ledger, 0, workers)?;
+                sheet.scores = sheet.replayed(&self.ledger, 0, workers)?.into();
             }
         } else {
             if !self.grow_trees(workers, plan, units, if given.is_some() { Source::Caller } else { Source::Own })? {
@@ -129,11 +129,15 @@ impl Booster {
         Ok(Some(Advance { bias, values }))
     }
 
-    /// Fills the pairs from the loss, and returns the position bias for the next round.
+    /// Fills the learner's pairs from the loss, and returns the position bias for the next round.
     pub(super) fn derive(&mut self, workers: &Workers, plan: &Plan) -> Result<Option<PositionBias>> {
+        if self.learner.is_on_device() { self.derive_on_device(plan) } else { self.derive_on_host(workers, plan) }
+    }
+
+    pub(super) fn derive_on_host(&mut self, workers: &Workers, plan: &Plan) -> Result<Option<PositionBias>> {
         let (number, isa, sheet) = (plan.number, self.isa, &self.sheets[0]);
         let sample = self.sampler.draw(number, isa);
-        let scores = if plan.has_basis { &sheet.basis } else { &sheet.scores };
+        let scores = sheet.to_correct(plan.has_basis)?;
         let draws_query = &|id| sample.any_tree_has_query(id);
         let round = Round { number, scores, bias: self.ledger.bias(), draws_query, isa, workers };
         self.loss.gradients(&round, bytemuck::cast_slice_mut(&mut self.pairs))
@@ -153,7 +157,7 @@ impl Booster {
     pub(super) fn rewind(&mut self, records: usize, workers: &Workers) -> Result<()> {
         let scores = self.sheets.iter_mut().map(|sheet| sheet.replayed(&self.ledger, records, workers));
         let scores = scores.collect::<Result<Vec<_>>>()?;
-        self.sheets.iter_mut().zip(scores).for_each(|(sheet, scores)| sheet.scores = scores);
+        self.sheets.iter_mut().zip(scores).for_each(|(sheet, scores)| sheet.scores = scores.into());
         self.ledger.records.truncate(records);
         self.ledger.forest.trees.truncate(self.ledger.settled_trees());
         self.monitor.truncate(records);

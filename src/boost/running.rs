@@ -1,11 +1,10 @@
 //! Some rows' raw scores, kept up with a list of weighted trees that its owner adds to and weighs anew.
 
-use ndarray::ArrayView2;
-
 use super::sheet::add_transposed;
 use super::vectors::spread;
 use crate::base::buffer::{Buffer, try_zeroed};
 use crate::base::workers::{Workers, ranges};
+use crate::gpu::Mirrored;
 use crate::learn::Replayer;
 use crate::simd::Isa;
 use crate::{Dataset, Error, Forest, Link, Model, Result, Tree};
@@ -17,7 +16,7 @@ const SCORES_PER_THREAD: usize = 1 << 13;
 pub struct RunningScores {
     rows: usize,
     /// Outputs by rows.
-    pub(super) scores: Buffer<f64>,
+    pub(super) scores: Mirrored,
     /// One for each of the first trees. The others are not in the scores.
     pub weights: Vec<f64>,
     replayer: Option<Replayer>,
@@ -28,7 +27,7 @@ impl RunningScores {
     pub fn new(rows: usize, scores: &[f64], weights: &[f64]) -> Result<Self> {
         let mut by_output = Buffer::zeroed(scores.len())?;
         add_transposed(scores, &mut by_output, scores.len() / rows);
-        Ok(Self { rows, scores: by_output, weights: weights.to_vec(), replayer: None })
+        Ok(Self { rows, scores: by_output.into(), weights: weights.to_vec(), replayer: None })
     }
 
     /// From now on, sends the rows down a tree by their bins in `data`, where those decide as the values would.
@@ -42,10 +41,9 @@ impl RunningScores {
         self.replayer.is_some()
     }
 
-    /// Rows by outputs.
-    pub fn view(&self) -> ArrayView2<'_, f64> {
-        let shape = (self.outputs(), self.rows);
-        ArrayView2::from_shape(shape, &self.scores).expect("each output has every row").reversed_axes()
+    /// The numbers of rows and of outputs.
+    pub fn shape(&self) -> (usize, usize) {
+        (self.rows, self.outputs())
     }
 
     fn outputs(&self) -> usize {
@@ -77,12 +75,12 @@ impl RunningScores {
         }
         let (outputs, workers) = (self.outputs(), self.workers(threads)?);
         if let Some(replayer) = self.replayer.as_mut().filter(|it| changes.iter().all(|tree| it.can_add(tree))) {
-            return replayer.add(&workers, changes.iter().map(|tree| (tree, 1.0)), &mut self.scores);
+            return replayer.add(&workers, changes.iter().map(|tree| (tree, 1.0)), self.scores.write()?);
         }
         drop(workers);
         let empty = Forest::empty("", Link::Identity, forest.features, vec![0.0; outputs]);
         let change = Model::new(Forest { trees: changes, absent_is_missing: forest.absent_is_missing, ..empty })?;
-        add_transposed(&predict(&change)?, &mut self.scores, outputs);
+        add_transposed(&predict(&change)?, self.scores.write()?, outputs);
         Ok(())
     }
 
@@ -91,7 +89,7 @@ impl RunningScores {
         let (workers, trees) = (self.workers(threads)?, Vec::from_iter(trees));
         let replayer = self.replayer.as_mut().filter(|it| trees.iter().all(|(tree, _)| it.can_add(tree)));
         let unfit = || Error::Data("a tree does not fit the bins of the dataset whose scores it should change".into());
-        replayer.ok_or_else(unfit)?.add(&workers, trees, &mut self.scores)
+        replayer.ok_or_else(unfit)?.add(&workers, trees, self.scores.write()?)
     }
 
     /// What `link` makes of the scores, row by row, each after `convert`.
@@ -101,7 +99,7 @@ impl RunningScores {
         convert: impl Fn(f64) -> T + Sync,
         threads: usize,
     ) -> Result<Vec<T>> {
-        let (outputs, workers, scores) = (self.outputs(), self.workers(threads)?, &self.scores[..]);
+        let (outputs, workers, scores) = (self.outputs(), self.workers(threads)?, self.scores.read()?);
         let (width, run_rows) = (link.width(outputs), SCORES_PER_THREAD.div_ceil(outputs));
         let mut predictions = try_zeroed(self.rows * width)?;
         workers.map(ranges(self.rows, run_rows).zip(predictions.chunks_mut(run_rows * width)), |(rows, out)| {

@@ -2,11 +2,13 @@
 
 use std::ops::Range;
 
-use super::importance::{self, Chances, Importance};
+use super::importance::{self, Chances};
 use crate::base::buffer::Buffer;
 use crate::base::random::{Draws, Purpose};
 use crate::base::workers::Workers;
+use crate::cuda::{DrawRule, RowDraw};
 use crate::dataset::Targets;
+use crate::learn::importance::Importance;
 use crate::objective::Units;
 use crate::simd::Isa;
 use crate::{GradientPair, Params, Result, Sampling};
@@ -70,10 +72,32 @@ impl RowSampler {
     }
 
     /// If the round's chances follow its gradients, works them out and divides each row's `pairs` by its chance.
-    pub fn weigh(&mut self, round: usize, pairs: &mut [GradientPair], units: Units, isa: Isa, workers: &Workers) {
-        if let (Method::Gradients(chances), true) = (&mut self.method, round >= self.first_round) {
-            chances.weigh(pairs, units, isa, workers);
+    pub fn weigh(
+        &mut self,
+        round: usize,
+        pairs: &mut [GradientPair],
+        units: Units,
+        isa: Isa,
+        workers: &Workers,
+    ) -> Result<()> {
+        self.chances(round).map_or(Ok(()), |chances| chances.weigh(pairs, units, isa, workers))
+    }
+
+    /// The round's chances, if they follow its gradients.
+    pub fn chances(&mut self, round: usize) -> Option<&mut Chances> {
+        match &mut self.method {
+            Method::Gradients(chances) if round >= self.first_round => Some(chances),
+            _ => None,
         }
+    }
+
+    /// How rows are drawn, once any rounds of warming up are over.
+    pub fn rule(&self) -> DrawRule<'_> {
+        self.method.rule()
+    }
+
+    pub fn samples_like(&self, other: &Self) -> bool {
+        std::mem::discriminant(&self.method) == std::mem::discriminant(&other.method)
     }
 
     pub fn draw(&self, round: usize, isa: Isa) -> Sample<'_> {
@@ -84,6 +108,16 @@ impl RowSampler {
 }
 
 impl Method {
+    fn rule(&self) -> DrawRule<'_> {
+        match self {
+            Self::All => DrawRule::All,
+            &Self::Rows(threshold) => DrawRule::Rows(threshold),
+            &Self::Queries(threshold) => DrawRule::Queries(threshold),
+            Self::Classes(thresholds) => DrawRule::Classes(thresholds),
+            Self::Gradients(_) => DrawRule::Chances,
+        }
+    }
+
     fn new(params: &Params, targets: &Targets) -> Result<Self> {
         let (settings, share) = (&params.boosting, params.subsample);
         let threshold = |share: f64| (share * u64::MAX as f64) as u64;
@@ -109,7 +143,12 @@ impl Method {
     }
 }
 
-impl Sample<'_> {
+impl<'a> Sample<'a> {
+    pub fn for_device(&self) -> RowDraw<'a> {
+        let keys = (0..self.sampler.trees).map(|tree| self.draws_of(tree).key()).collect();
+        RowDraw { rule: self.method.rule(), keys }
+    }
+
     pub fn leaves_rows_out(&self) -> bool {
         !matches!(self.method, Method::All) || self.sampler.has_weightless_rows || self.sampler.eligible.is_some()
     }

@@ -1,7 +1,7 @@
 //! Which parameters go together, and which may change between rounds.
 
 use super::sampling::RowSampler;
-use super::{Booster, dropout, new_learner, threads_for};
+use super::{Booster, Learner, dropout, threads_for};
 use crate::base::error::ensure;
 use crate::dataset::{Targets, check_params_agree};
 use crate::learn::Replayer;
@@ -186,7 +186,7 @@ fn check_rounds(params: &Params, given: &Settings) -> Result<()> {
 
 /// Refuses the settings that would shape leaf values in training, but that a refit does not apply.
 pub(super) fn check_refit(params: &Params) -> Result<()> {
-    let keys = [&MONOTONE[..], &SAMPLING, &DROPOUT, &["path_smoothing", "booster"]].concat();
+    let keys = [&MONOTONE[..], &SAMPLING, &DROPOUT, &["path_smoothing", "booster", "device"]].concat();
     let unheeded = Settings::changed(params, &Params::default()).find(&keys);
     unheeded.map_or(Ok(()), |setting| Err(Error::Unsupported(format!("a refit can't honour {setting}"))))
 }
@@ -231,8 +231,14 @@ impl Booster {
         let is_light = changed.0.iter().all(|(key, _)| light.contains(key));
         let loss = objective::loss(params, targets)?;
         check_loss(params, &*loss)?;
-        let learner = (!is_light).then(|| new_learner(train, targets, params, isa, threads)).transpose()?;
-        self.sampler = RowSampler::new(params, targets)?;
+        Learner::check(train, targets, params, &*loss)?;
+        let sampler = RowSampler::new(params, targets)?;
+        // A device holds only what its own way of sampling reads.
+        let is_kept = is_light && (!self.learner.is_on_device() || sampler.samples_like(&self.sampler));
+        let learner = (!is_kept).then(|| Learner::new(train, targets, params, isa, threads)).transpose()?;
+        // Scores that went down with their device are replayed before the next round.
+        self.is_torn |= !is_kept && self.sheets[0].scores.write().is_err();
+        self.sampler = sampler;
         self.loss = loss;
         learner.into_iter().for_each(|learner| self.learner = learner);
         if (isa, threads) != (self.isa, self.threads) {

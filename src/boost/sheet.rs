@@ -10,6 +10,7 @@ use crate::base::buffer::{Buffer, HUGE_PAGE};
 use crate::base::error::ensure;
 use crate::base::workers::Workers;
 use crate::dataset::Targets;
+use crate::gpu::Mirrored;
 use crate::learn::Replayer;
 use crate::matrix::Layout;
 use crate::simd::Isa;
@@ -20,7 +21,7 @@ pub(super) struct Sheet {
     pub targets: Targets,
     pub replayer: Replayer,
     isa: Isa,
-    pub scores: Buffer<f64>,
+    pub scores: Mirrored,
     /// The scores that a round corrects, when those are not [`Self::scores`]. Empty until it is needed.
     pub basis: Buffer<f64>,
     /// The scores before the first record, if they took values that the dataset does not keep.
@@ -30,12 +31,17 @@ pub(super) struct Sheet {
 impl Sheet {
     /// A sheet with no scores yet.
     pub fn new(data: &Dataset, targets: Targets, isa: Isa, threads: usize) -> Self {
-        let (scores, basis) = (Buffer::Heap(Vec::new()), Buffer::Heap(Vec::new()));
+        let (scores, basis) = (Mirrored::default(), Buffer::Heap(Vec::new()));
         Self { targets, replayer: Replayer::new(data, isa, threads), isa, scores, basis, origin: None }
     }
 
     pub fn data(&self) -> &Dataset {
         self.replayer.data()
+    }
+
+    /// The scores that a round corrects.
+    pub fn to_correct(&self, has_basis: bool) -> Result<&[f64]> {
+        if has_basis { Ok(&self.basis) } else { self.scores.read() }
     }
 
     /// One of its arrays, as rows by outputs.
@@ -52,7 +58,7 @@ impl Sheet {
                 self.origin = Some(self.by_values(&ledger.forest, values, workers)?);
             }
         }
-        self.scores = self.replayed(ledger, 0, workers)?;
+        self.scores = self.replayed(ledger, 0, workers)?.into();
         Ok(())
     }
 
@@ -78,15 +84,15 @@ impl Sheet {
     pub fn add_round(&mut self, ledger: &Ledger, dropped: Option<&Dropped>, workers: &Workers) -> Result<()> {
         if let Some(dropped) = dropped {
             self.thin(ledger, dropped, workers)?;
-            dropped.blend(&self.basis, &mut self.scores);
+            dropped.blend(&self.basis, self.scores.write()?);
         }
-        self.replayer.add(workers, unweighted(&ledger.forest.trees[ledger.settled_trees()..]), &mut self.scores)
+        self.replayer.add(workers, unweighted(&ledger.forest.trees[ledger.settled_trees()..]), self.scores.write()?)
     }
 
     /// Sets the basis to the scores without the `dropped` trees.
     pub fn thin(&mut self, ledger: &Ledger, dropped: &Dropped, workers: &Workers) -> Result<()> {
         let decay = ledger.decay_after(ledger.records.len());
-        dropped.thin(&ledger.forest.trees, &decay, &mut self.replayer, &self.scores, &mut self.basis, workers)
+        dropped.thin(&ledger.forest.trees, &decay, &mut self.replayer, self.scores.read()?, &mut self.basis, workers)
     }
 
     /// The base scores, if there are any, plus one constant for each output.

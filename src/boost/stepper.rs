@@ -13,6 +13,7 @@ use crate::base::buffer::Buffer;
 use crate::base::error::ensure;
 use crate::base::exact_sum::ExactSum;
 use crate::base::workers::Workers;
+use crate::gpu::Mirrored;
 use crate::learn::{RowFilter, TreeTask};
 use crate::objective::Units;
 use crate::{Dataset, GradientPair, Matrix, Params, PositionBias, Result, Tree};
@@ -25,6 +26,9 @@ pub enum Gradients<'a> {
     /// The caller's gradients and hessians, rows by outputs.
     Given([&'a Matrix<'a>; 2]),
 }
+
+/// What fills the pairs from the objective: those of the learner, or those in the host's memory.
+type Derive = fn(&mut Booster, &Workers, &Plan) -> Result<Option<PositionBias>>;
 
 /// A booster without a memory. Dropout and averaging are the caller's to apply, so its `params` have neither.
 pub struct Stepper(Booster);
@@ -65,9 +69,9 @@ impl Stepper {
     /// For each output, where one step of Newton's method leads from a constant score.
     pub fn newton_step(&mut self, from: &[f64]) -> Result<Vec<f64>> {
         let (workers, booster) = (Workers::new(self.threads())?, &mut self.0);
-        booster.sheets[0].scores = booster.sheets[0].constant_scores(from, &workers)?;
-        booster.derive(&workers, &Plan { number: 0, learning_rate: 1.0, dropped: None, has_basis: false })?;
-        booster.sheets[0].scores = Buffer::Heap(Vec::new());
+        booster.sheets[0].scores = booster.sheets[0].constant_scores(from, &workers)?.into();
+        booster.derive_on_host(&workers, &Plan { number: 0, learning_rate: 1.0, dropped: None, has_basis: false })?;
+        booster.sheets[0].scores = Mirrored::default();
         let (units, pairs): (_, &[GradientPair]) = (booster.loss.units(), bytemuck::cast_slice(&booster.pairs));
         let step = |(pairs, from): (&[GradientPair], &f64)| {
             let sum = |part: fn(&GradientPair) -> f32| ExactSum::from_iter(pairs.iter().map(|it| part(it).into()));
@@ -91,7 +95,7 @@ impl Stepper {
 
     /// Grows the trees of `round`, from 0, and adds them to the training `scores` with a weight of 1.
     pub fn grow(&mut self, round: usize, scores: &mut RunningScores, gradients: Gradients) -> Result<Vec<Tree>> {
-        let trees = self.with_pairs(round, scores, gradients, |booster, workers, plan, units| {
+        let trees = self.with_pairs(round, scores, (gradients, Booster::derive), |booster, workers, plan, units| {
             let source = if matches!(gradients, Gradients::Own) { Source::Own } else { Source::Caller };
             booster.grow_trees(workers, plan, units, source)?;
             let (ledger, splits) = (&mut booster.ledger, &booster.params.splits);
@@ -112,21 +116,22 @@ impl Stepper {
     /// Grows trees with vector leaves whose splits follow the `guides`, and whose values follow the `gradients`. The
     /// guides are gradients and hessians too, of any number of columns. No scores change.
     pub fn grow_guided(&mut self, round: usize, guides: [&Matrix; 2], gradients: [&Matrix; 2]) -> Result<Vec<Tree>> {
-        self.0.learner.data().share().check_alone("a tree on other gradients than its leaves'")?;
+        self.0.data().share().check_alone("a tree on other gradients than its leaves'")?;
         let (workers, outputs) = (Workers::new(self.threads())?, self.0.outputs());
         let Booster { params, sheets, sampler, learner, pairs, isa, .. } = &mut self.0;
+        let learner = learner.on_host("a tree on other gradients than its leaves'")?;
         let (targets, members, pairs) =
             (&sheets[0].targets, params.boosting.parallel_trees, bytemuck::cast_slice_mut(pairs));
         ensure!(guides[0].cols() > 0, Argument, "the gradients that choose the splits have no columns");
         let mut guiding = Buffer::<GradientPair>::zeroed(targets.rows().saturating_mul(guides[0].cols()))?;
         let (guiding_units, units) =
             (custom::import(guides, targets, &mut guiding)?, custom::import(gradients, targets, pairs)?);
-        sampler.weigh(round, &mut guiding, guiding_units, *isa, &workers);
+        sampler.weigh(round, &mut guiding, guiding_units, *isa, &workers)?;
         let (sample, learning_rate, mut trees) =
             (sampler.draw(round, *isa), params.learning_rate / members as f64, Vec::new());
         for place in 0..members {
-            let filter: RowFilter = &|rows, flags| sample.flag_rows(place, rows, flags);
-            let filter = sample.leaves_rows_out().then_some(filter);
+            let flag_rows = |rows, flags: &mut [u8]| sample.flag_rows(place, rows, flags);
+            let filter: RowFilter = if sample.leaves_rows_out() { Some(&flag_rows) } else { None };
             let task = TreeTask {
                 round,
                 place,
@@ -135,9 +140,9 @@ impl Stepper {
                 default_max_step: 0.0,
                 hessian_spread: 0,
                 units: guiding_units,
-                filter,
             };
-            let mut grown = learner.grow_vectors(&workers, &mut Buffer::copy_of(&guiding)?, &task)?.swap_remove(0);
+            let mut grown =
+                learner.grow_vectors(&workers, &mut Buffer::copy_of(&guiding)?, filter, &task)?.swap_remove(0);
             let is_leaf = |node: usize| grown.tree.nodes[node].split.is_none();
             let rows = (0..grown.tree.nodes.len())
                 .map(|node| if is_leaf(node) { learner.rows_of(&grown, node) } else { Ok(Vec::new()) });
@@ -146,7 +151,7 @@ impl Stepper {
                 (grown.tree.round, grown.tree.output) = (round, output);
                 // So guides that are the gradients themselves give the very trees of an ordinary round.
                 let mut pairs = Buffer::copy_of(pairs)?;
-                learner.round(&workers, &mut pairs, &TreeTask { units, ..task })?;
+                learner.round(&workers, &mut pairs, filter, &TreeTask { units, ..task })?;
                 let statistics = Statistics::new(&grown.tree, &rows, &pairs, units, params, &workers);
                 let mut tree = grown.tree.clone();
                 statistics.set_values(&mut tree, learning_rate)?;
@@ -166,8 +171,8 @@ impl Stepper {
         (scores, values): (&mut RunningScores, &Matrix),
         gradients: Gradients,
     ) -> Result<Vec<Tree>> {
-        self.0.learner.data().share().check_alone("refreshing or pruning a tree")?;
-        self.with_pairs(round, scores, gradients, |booster, workers, _, units| {
+        self.0.data().share().check_alone("refreshing or pruning a tree")?;
+        self.with_pairs(round, scores, (gradients, Booster::derive_on_host), |booster, workers, _, units| {
             let (params, targets, absent) =
                 (&booster.params, &booster.sheets[0].targets, booster.ledger.forest.absent_value());
             let pairs: &[GradientPair] = bytemuck::cast_slice(&booster.pairs);
@@ -200,14 +205,20 @@ impl Stepper {
         scores: &mut RunningScores,
         decay: f64,
     ) -> Result<()> {
-        self.0.learner.data().share().check_alone("a refit")?;
-        self.with_pairs(round, scores, Gradients::Own, |booster, workers, _, units| {
-            let (data, absent) = (booster.learner.data(), booster.ledger.forest.absent_value());
+        self.0.data().share().check_alone("a refit")?;
+        self.with_pairs(round, scores, (Gradients::Own, Booster::derive_on_host), |booster, workers, _, units| {
+            let (data, absent) = (booster.data().clone(), booster.ledger.forest.absent_value());
             let (pairs, sheet): (&[GradientPair], _) = (bytemuck::cast_slice(&booster.pairs), &mut booster.sheets[0]);
             trees.iter_mut().try_for_each(|refitted| {
                 let own = refitted.tree.output * data.rows()..(refitted.tree.output + 1) * data.rows();
                 let ridge = Ridge::new(&booster.params, units, refitted.rate, 0.0, absent);
-                refitted.apply((&ridge, decay), &pairs[own.clone()], data.values(), &mut sheet.scores[own], workers)
+                refitted.apply(
+                    (&ridge, decay),
+                    &pairs[own.clone()],
+                    data.values(),
+                    &mut sheet.scores.write()?[own],
+                    workers,
+                )
             })
         })
     }
@@ -223,9 +234,10 @@ impl Stepper {
     ) -> Result<()> {
         Terms { starting_scores: intercepts.clone(), coefficients: coefficients.clone() }
             .put_in(&mut self.0.ledger.forest);
-        let terms = self.with_pairs(round, scores, gradients, |booster, workers, plan, units| {
-            booster.descend(workers, plan, units, matches!(gradients, Gradients::Own))
-        })?;
+        let terms =
+            self.with_pairs(round, scores, (gradients, Booster::derive_on_host), |booster, workers, plan, units| {
+                booster.descend(workers, plan, units, matches!(gradients, Gradients::Own))
+            })?;
         let terms = terms.expect("nothing cancels a stepper");
         (*coefficients, *intercepts) = (terms.coefficients, terms.starting_scores);
         Ok(())
@@ -236,11 +248,11 @@ impl Stepper {
         &mut self,
         round: usize,
         scores: &mut RunningScores,
-        gradients: Gradients,
+        (gradients, derive): (Gradients, Derive),
         job: impl FnOnce(&mut Booster, &Workers, &Plan, Units) -> Result<T>,
     ) -> Result<T> {
         let (workers, booster) = (Workers::new(self.threads())?, &mut self.0);
-        let (given, needed) = (scores.view().dim(), (booster.sheets[0].targets.rows(), booster.outputs()));
+        let (given, needed) = (scores.shape(), (booster.sheets[0].targets.rows(), booster.outputs()));
         ensure!(
             given == needed,
             Data,
@@ -250,7 +262,7 @@ impl Stepper {
         std::mem::swap(&mut booster.sheets[0].scores, &mut scores.scores);
         let outcome = (|| {
             let Gradients::Given(given) = gradients else {
-                let (bias, units) = (booster.derive(&workers, &plan)?, booster.loss.units());
+                let (bias, units) = (derive(booster, &workers, &plan)?, booster.loss.units());
                 return job(booster, &workers, &plan, units).inspect(|_| booster.ledger.forest.position_bias = bias);
             };
             let units =

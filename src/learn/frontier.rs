@@ -7,7 +7,6 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::evaluate::NodeHistogram;
 use super::quantize::Sums;
 use super::split::Candidate;
 use crate::Growth;
@@ -26,7 +25,7 @@ pub(super) struct Forecast {
     cutoff: f64,
     /// Within [`REACH`].
     reach: f64,
-    /// Whether a step reads a disk, and so costs more than any wasted expansion.
+    /// Whether a step costs more than any wasted expansion, as one that reads a disk does.
     is_eager: bool,
 }
 
@@ -54,12 +53,11 @@ pub(super) struct Bud {
     pub gain: f64,
     /// Once it is expanded; the right child is the next node.
     pub left_child: Option<usize>,
-    pub histogram: NodeHistogram,
 }
 
 impl Bud {
     pub fn new(sums: Sums, depth: usize) -> Self {
-        Self { sums, depth, best: None, gain: 0.0, left_child: None, histogram: Vec::new() }
+        Self { sums, depth, best: None, gain: 0.0, left_child: None }
     }
 }
 

@@ -4,36 +4,30 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use super::blocks::PagedRows;
-use super::evaluate::{Evaluator, Request, Wanted};
+use super::backend::{Backend, Division, Request, Wanted};
 use super::frontier::{Bud, Forecast, Frontier, Plan};
-use super::outputs::{Lead, Outputs};
-use super::quantize::Quantized;
-use super::split::{Criteria, Ledger, TreeRules};
+use super::split::{Criteria, TreeRules};
 use crate::base::workers::Workers;
+use crate::binning::schema::Schema;
 use crate::{Params, Result};
 
 /// Below this many rows, building both children's histograms is cheaper than keeping the parent's.
 const LEAST_ROWS_TO_KEEP: i64 = 256;
 
 /// One tree in the making.
-pub(super) struct Growing<'a, 'o> {
+pub(super) struct Growing<'a> {
     pub params: &'a Params,
+    pub schema: &'a Schema,
     pub workers: &'a Workers,
-    pub ledger: &'a Ledger,
-    pub rows: &'a mut PagedRows,
-    pub evaluator: &'a mut Evaluator,
-    pub gradients: Quantized<'a>,
+    pub backend: &'a mut dyn Backend,
     pub criteria: Criteria,
     pub cache_slots: usize,
     pub buds: Vec<Bud>,
     /// The buds that may hold a histogram.
     pub cached: BTreeSet<usize>,
-    /// If the leaves are vectors.
-    pub outputs: Option<&'a mut Outputs<'o>>,
 }
 
-impl Growing<'_, '_> {
+impl Growing<'_> {
     pub fn run(&mut self, forecast: Forecast) -> Result<Frontier> {
         if self.may_split(0) {
             self.cached.insert(0);
@@ -49,7 +43,7 @@ impl Growing<'_, '_> {
                 self.carry_out(&plan, &mut frontier)?;
             }
         }
-        self.buds.iter_mut().for_each(|bud| self.evaluator.give_back(std::mem::take(&mut bud.histogram)));
+        self.cached.iter().for_each(|&bud| self.backend.release(bud));
         Ok(frontier)
     }
 
@@ -92,7 +86,7 @@ impl Growing<'_, '_> {
         self.prepare(leaves.iter().copied())?;
         for &leaf in leaves {
             self.buds[leaf].best = None;
-            self.evaluator.give_back(std::mem::take(&mut self.buds[leaf].histogram));
+            self.backend.release(leaf);
         }
         if leaves.is_empty() {
             return Ok(());
@@ -104,48 +98,42 @@ impl Growing<'_, '_> {
     fn prepare(&mut self, leaves: impl Iterator<Item = usize>) -> Result<()> {
         let has_rules = self.criteria.rules.is_some();
         let searched = Vec::from_iter(leaves.filter(|&leaf| has_rules && self.may_split(leaf)));
-        self.criteria
-            .rules
-            .iter_mut()
-            .try_for_each(|rules| rules.prepare(&searched, self.ledger, self.rows, self.workers))
+        let rows_read = |leaf| self.backend.rows_read(leaf);
+        self.criteria.rules.iter_mut().try_for_each(|rules| rules.prepare(&searched, &rows_read, self.workers))
     }
 
     /// Makes the children of `parents` and moves the rows into them.
     fn expand(&mut self, parents: &[usize]) -> Result<()> {
-        let (mut cuts, mut rows) = (Vec::new(), 0);
+        let mut divisions = Vec::with_capacity(parents.len());
         for &node in parents {
             let (left_child, Bud { sums, depth, best, .. }) = (self.buds.len(), &self.buds[node]);
             let best = best.as_ref().expect("only a bud with a split gets a turn");
             let children = [best.left, *sums - best.left].map(|sums| Bud::new(sums, depth + 1));
-            let cut = best.cut(self.rows.data.schema(), node, left_child);
-            rows += sums.rows as usize;
+            let cut = best.cut(self.schema, node, left_child);
             self.criteria.rules.iter_mut().for_each(|rules| rules.add_children(*sums, best, &cut));
-            self.outputs
-                .iter_mut()
-                .for_each(|outputs| outputs.add_children(node, self.criteria.direction(best.column)));
-            cuts.push(cut);
+            divisions.push(Division { cut, rows: children.each_ref().map(|child| child.sums.rows as usize) });
             self.buds[node].left_child = Some(left_child);
             self.buds.extend(children);
         }
-        self.rows.split(self.workers, cuts, rows)
+        self.backend.divide(divisions, &self.criteria)
     }
 
     /// Asks for the splits of the new children: the smaller from its rows, the larger by subtraction if possible.
     fn request_children(&mut self, plan: &Plan) -> Vec<Request> {
-        let take_histogram = |&parent: &usize| std::mem::take(&mut self.buds[parent].histogram);
-        let parent_histograms = Vec::from_iter(plan.expand.iter().map(take_histogram));
+        // The parents' histograms leave the cache here, to be used up or released below.
+        plan.expand.iter().for_each(|parent| _ = self.cached.remove(parent));
         let first_child = self.buds.len() - 2 * plan.expand.len();
         self.choose_cached(&plan.waiting, first_child..self.buds.len());
 
         let mut requests = Vec::new();
-        for (left, histogram) in (first_child..).step_by(2).zip(parent_histograms) {
+        for (left, &parent) in (first_child..).step_by(2).zip(&plan.expand) {
             let mut children = [self.wanted(left), self.wanted(left + 1)];
             children.sort_by_key(|child| child.sums.rows);
             let [smaller, larger] = children;
-            if larger.search && !histogram.is_empty() {
-                requests.push(Request { built: smaller, derived: Some((larger, histogram)) });
+            if larger.search && self.backend.holds(parent) {
+                requests.push(Request { built: smaller, derived: Some((larger, parent)) });
             } else {
-                self.evaluator.give_back(histogram);
+                self.backend.release(parent);
                 requests.extend(
                     children.into_iter().filter(|child| child.search).map(|built| Request { built, derived: None }),
                 );
@@ -165,23 +153,15 @@ impl Growing<'_, '_> {
         claims.sort_unstable_by_key(|&bud| Reverse(self.buds[bud].sums.rows));
         let before = std::mem::replace(&mut self.cached, claims.into_iter().take(self.cache_slots).collect());
         for &bud in before.difference(&self.cached) {
-            self.evaluator.give_back(std::mem::take(&mut self.buds[bud].histogram));
+            self.backend.release(bud);
         }
     }
 
     fn evaluate(&mut self, requests: Vec<Request>) -> Result<()> {
-        let lead =
-            Lead { rows: self.rows, gradients: &self.gradients, criteria: &self.criteria, workers: self.workers };
-        let findings = match &mut self.outputs {
-            None => self.evaluator.evaluate(requests, lead.rows, lead.gradients, lead.criteria, lead.workers),
-            Some(outputs) => outputs.evaluate(self.evaluator, requests, &lead),
-        }?;
-        self.rows.turn_round();
-        for finding in findings {
-            let bud = &mut self.buds[finding.node];
-            bud.histogram.extend(finding.cells);
-            if let Some(found) = finding.best.filter(|found| bud.best.as_ref().is_none_or(|best| found.beats(best))) {
-                let gain = || self.criteria.real_gain(finding.node, bud.sums, &found);
+        for (node, found) in self.backend.search(requests, &self.criteria)? {
+            let bud = &mut self.buds[node];
+            if bud.best.as_ref().is_none_or(|best| found.beats(best)) {
+                let gain = || self.criteria.real_gain(node, bud.sums, &found);
                 (bud.gain, bud.best) = (if found.is_forced() { f64::INFINITY } else { gain() }, Some(found));
             }
         }

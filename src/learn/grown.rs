@@ -15,7 +15,7 @@ const LEAF_BOUND: f64 = 1e150;
 pub(crate) struct GrownTree {
     pub tree: Tree,
     /// The tree's splits, parents first, on the tree's node numbers.
-    pub(super) cuts: Vec<Cut>,
+    pub cuts: Vec<Cut>,
     /// For each of the tree's nodes, its number in the training set's partition.
     pub(super) partition_nodes: Vec<usize>,
 }

@@ -1,62 +1,33 @@
-//! The tree learner: from a round's gradients to a tree, and from the tree to the training scores.
+//! The processor's tree learner: from a round's gradients to a tree, and from the tree to the training scores.
 
-use std::collections::BTreeSet;
 use std::ops::Range;
-use std::sync::Arc;
 
 use super::blocks::PagedRows;
+use super::builder::{Costs, TreeBuilder, TreeTask};
 use super::evaluate::Evaluator;
-use super::frontier::{Bud, Forecast};
-use super::grow::Growing;
 use super::grown::GrownTree;
+use super::host::Host;
 use super::outputs::Outputs;
 use super::partition::columns_read;
-use super::prune::prune;
-use super::quantize::{self, Quantized, Summer};
-use super::split::{Controls, Criteria, Ledger, OutputTerms, TreeRules};
+use super::quantize::{self, HostSurveyor, Quantized, Root, Rounding};
+use super::split::{Criteria, Ledger, OutputTerms};
 use crate::base::buffer::{Buffer, try_with_capacity};
-use crate::base::error::ensure;
 use crate::base::workers::Workers;
-use crate::objective::Units;
 use crate::simd::Isa;
-use crate::{BinKind, CategorySearch, Dataset, GradientPair, Params, Result, Tree};
+use crate::{Dataset, GradientPair, Params, Result};
 
-/// The kept histograms may take this much memory, or a quarter of what the bins take if that is more.
+/// The kept histograms may take this much memory, or half of what the bins take if that is more.
 const LEAST_CACHE_BYTES: usize = 12 << 20;
 
-/// Writes 1 for each of some rows that takes part in a round, and 0 for the others.
-pub(crate) type RowFilter<'a> = &'a (dyn Fn(Range<usize>, &mut [u8]) + Sync);
-
-/// What is asked of one tree.
-pub(crate) struct TreeTask<'a> {
-    pub round: usize,
-    /// Its place among its round's trees.
-    pub place: usize,
-    /// The model's trees so far.
-    pub earlier: &'a [Tree],
-    pub learning_rate: f64,
-    /// What `max_step=auto` stands for.
-    pub default_max_step: f64,
-    /// That of the loss.
-    pub hessian_spread: u32,
-    /// Of the gradients.
-    pub units: Units,
-    pub filter: Option<RowFilter<'a>>,
-}
+/// Writes 1 for each of some rows that takes part in a round, and 0 for the others. `None` if all do.
+pub(crate) type RowFilter<'a> = Option<&'a (dyn Fn(Range<usize>, &mut [u8]) + Sync)>;
 
 /// Grows trees on one dataset, reusing its memory from tree to tree.
 pub(crate) struct TreeLearner {
-    params: Params,
-    controls: Arc<Controls>,
+    builder: TreeBuilder,
     ledger: Ledger,
-    isa: Isa,
     rows: PagedRows,
     evaluator: Evaluator,
-    weight_spread: u32,
-    /// Whether splits on subsets of categories pay for their choice.
-    prices_subsets: bool,
-    cache_slots: usize,
-    forecast: Forecast,
 }
 
 impl TreeLearner {
@@ -66,30 +37,26 @@ impl TreeLearner {
         let rows_in_memory = if evaluator.reads_a_disk() { 0 } else { data.all_rows() / data.group().size() };
         let least_bytes = LEAST_CACHE_BYTES * if evaluator.reads_a_disk() { 2 } else { 1 };
         let cache_bytes = (rows_in_memory * data.schema().dense_row_bytes() / 2).max(least_bytes);
-        Ok(Self {
-            params: params.clone(),
-            controls: Arc::new(Controls::new(data, params)?),
-            ledger: Ledger::default(),
-            isa,
-            rows: PagedRows::new(data, isa, threads)?,
-            weight_spread,
-            prices_subsets: params.category_penalty > 0.0
-                && params.splits.category_search == CategorySearch::Priced
-                && data.schema().mappers.iter().any(|mapper| mapper.kind() == BinKind::Categorical),
-            cache_slots: (cache_bytes / evaluator.histogram_bytes().max(1)).max(2),
-            forecast: Forecast::new(params.leaf_limit() < data.all_rows(), evaluator.reads_a_disk()),
-            evaluator,
-        })
+        let cache_slots = cache_bytes / evaluator.histogram_bytes().max(1);
+        let costs = Costs { cache_slots, has_dear_steps: evaluator.reads_a_disk() };
+        let builder = TreeBuilder::new(data, weight_spread, params, isa, costs)?;
+        Ok(Self { builder, ledger: Ledger::default(), rows: PagedRows::new(data, isa, threads)?, evaluator })
     }
 
     pub fn data(&self) -> &Dataset {
         &self.rows.data
     }
 
-    /// Grows a tree on `pairs`, for the rows that pass the task's filter. Zeroes the other rows' pairs.
-    pub fn grow(&mut self, workers: &Workers, pairs: &mut [GradientPair], task: &TreeTask) -> Result<GrownTree> {
-        self.ledger.catch_up(&self.controls, task.earlier, &mut self.rows, self.isa, workers)?;
-        let (gradients, criteria) = self.quantize(workers, pairs, task)?;
+    /// Grows a tree on `pairs`, for the rows that pass the `filter`. Zeroes the other rows' pairs.
+    pub fn grow(
+        &mut self,
+        workers: &Workers,
+        pairs: &mut [GradientPair],
+        filter: RowFilter,
+        task: &TreeTask,
+    ) -> Result<GrownTree> {
+        self.ledger.catch_up(&self.builder.controls, task.earlier, &mut self.rows, self.builder.isa, workers)?;
+        let (gradients, criteria) = self.quantize(workers, pairs, filter, task)?;
         self.grow_on(workers, gradients, criteria, None, task)
     }
 
@@ -98,6 +65,7 @@ impl TreeLearner {
         &mut self,
         workers: &Workers,
         pairs: &mut [GradientPair],
+        filter: RowFilter,
         task: &TreeTask,
     ) -> Result<Vec<GrownTree>> {
         let mut mean_hessians = Buffer::<GradientPair>::zeroed(self.data().rows())?;
@@ -105,22 +73,29 @@ impl TreeLearner {
         for pairs in pairs.chunks(mean_hessians.len()) {
             mean_hessians.iter_mut().zip(pairs).for_each(|(mean, pair)| mean.hessian += share * pair.hessian);
         }
-        let each_output = pairs.chunks_mut(mean_hessians.len()).map(|pairs| self.quantize(workers, pairs, task));
+        let each_output =
+            pairs.chunks_mut(mean_hessians.len()).map(|pairs| self.quantize(workers, pairs, filter, task));
         let (gradients, criteria): (Vec<_>, Vec<_>) = each_output.collect::<Result<_>>()?;
-        let (lead_gradients, lead) = self.quantize(workers, &mut mean_hessians, task)?;
-        let max_step = self.controls.max_step(0.0);
+        let (lead_gradients, lead) = self.quantize(workers, &mut mean_hessians, filter, task)?;
+        let max_step = self.builder.controls.max_step(0.0);
         let terms = criteria.into_iter().map(|criteria| OutputTerms::new(criteria, &lead, max_step));
         let mut outputs = Outputs::new(gradients, terms.collect());
         let grown = self.grow_on(workers, lead_gradients, lead, Some(&mut outputs), task)?;
         let values = |output| grown.with_values(|bud| task.learning_rate * outputs.leaf_value(bud, output));
         let mut trees = (0..outputs.count()).map(values).collect::<Result<Vec<_>>>()?;
-        trees.iter_mut().for_each(|tree| self.clip(tree, task));
+        trees.iter_mut().for_each(|tree| self.builder.clip(tree, task));
         Ok(trees)
     }
 
     /// Rounds `pairs` as growing a tree on them would. The tree that was grown last loses its rows.
-    pub fn round(&mut self, workers: &Workers, pairs: &mut [GradientPair], task: &TreeTask) -> Result<()> {
-        let scale = self.quantize(workers, pairs, task)?.0.scale;
+    pub fn round(
+        &mut self,
+        workers: &Workers,
+        pairs: &mut [GradientPair],
+        filter: RowFilter,
+        task: &TreeTask,
+    ) -> Result<()> {
+        let scale = self.quantize(workers, pairs, filter, task)?.0.scale;
         for pair in pairs {
             let (gradient, hessian) = scale.round(*pair);
             (pair.gradient, pair.hessian) =
@@ -134,78 +109,37 @@ impl TreeLearner {
         &mut self,
         workers: &Workers,
         pairs: &'a mut [GradientPair],
+        filter: RowFilter,
         task: &TreeTask,
     ) -> Result<(Quantized<'a>, Criteria)> {
-        let (rows, largest) = self.start_round(workers, pairs, task.filter);
-        let finite = largest.gradient.is_finite() && largest.hessian.is_finite();
-        ensure!(finite, Data, "training diverged: a gradient is no longer finite; lower learning_rate");
-        let spread = self.weight_spread.max(task.hessian_spread);
-        let summer = Summer { isa: self.isa, workers, group: self.rows.data.group() };
-        let gradients = Quantized::new(pairs, rows as i64, largest, spread, summer);
-        let chance_gain = if self.prices_subsets { gradients.chance_gain(largest, summer) } else { 0.0 };
-        let steps = gradients.scale.steps(task.units);
-        let criteria = Criteria::new(&self.params, steps, gradients.sums_are_small, chance_gain, self.isa);
-        Ok((gradients, criteria))
+        let root = self.start_round(workers, pairs, filter);
+        let mut surveyor = HostSurveyor { pairs, isa: self.builder.isa, workers, group: self.data().group() };
+        let (Rounding { scale, total, .. }, criteria) = self.builder.quantize(&mut surveyor, root, task)?;
+        Ok((Quantized { pairs, scale, total }, criteria))
     }
 
     fn grow_on(
         &mut self,
         workers: &Workers,
         gradients: Quantized,
-        mut criteria: Criteria,
+        criteria: Criteria,
         outputs: Option<&mut Outputs>,
         task: &TreeTask,
     ) -> Result<GrownTree> {
-        criteria.rules = TreeRules::new(&self.controls, &self.ledger, &criteria, task, gradients.total);
-        let mut growing = Growing {
-            params: &self.params,
-            workers,
-            ledger: &self.ledger,
-            rows: &mut self.rows,
-            evaluator: &mut self.evaluator,
-            criteria,
-            buds: vec![Bud::new(gradients.total, 0)],
-            gradients,
-            cache_slots: (self.cache_slots / outputs.as_ref().map_or(1, |outputs| 1 + outputs.count())).max(2),
-            cached: BTreeSet::new(),
-            outputs,
-        };
-        let frontier = growing.run(self.forecast)?;
-        self.forecast.learn(&growing.buds, &frontier);
-        let Growing { rows, criteria, buds, .. } = growing;
-        let prune_gain = self.params.splits.prune_gain;
-        let splits = if prune_gain > 0.0 { prune(&buds, &frontier.accepted, prune_gain) } else { frontier.accepted };
-        let mut tree = GrownTree::new(&buds, &splits, &criteria, rows.data.schema(), task.learning_rate)?;
-        self.clip(&mut tree, task);
-        if prune_gain > 0.0 && self.controls.heeds_neighbours() {
-            // A node that is a leaf again has a value from before its neighbours last moved.
-            self.restrain(&mut tree, task);
-        }
-        Ok(tree)
+        let Self { builder, ledger, rows, evaluator } = self;
+        let (total, histograms) = (gradients.total, outputs.as_ref().map_or(1, |outputs| 1 + outputs.count()));
+        let mut host = Host { workers, ledger, rows, evaluator, gradients, outputs, histograms: vec![Vec::new()] };
+        builder.grow((&mut host, histograms), (total, criteria), ledger, task, workers)
     }
 
-    /// Makes a tree obey `max_step` and the monotone constraints again, after its leaves were given other values.
+    /// As [`TreeBuilder::restrain`].
     pub fn restrain(&self, tree: &mut GrownTree, task: &TreeTask) {
-        self.clip(tree, task);
-        if self.controls.is_monotone() {
-            tree.put_in_order(&self.controls);
-        }
+        self.builder.restrain(tree, task);
     }
 
-    /// The objective's own limit acts only here, so that the search stays plain. Clipping keeps any order.
-    fn clip(&self, tree: &mut GrownTree, task: &TreeTask) {
-        let limit = task.learning_rate * self.controls.max_step(task.default_max_step);
-        tree.tree.nodes.iter_mut().for_each(|node| node.value = node.value.clamp(-limit, limit));
-    }
-
-    /// Fills the root, a block at a time. Returns its rows on all the workers, and their largest values.
-    fn start_round(
-        &mut self,
-        workers: &Workers,
-        pairs: &mut [GradientPair],
-        filter: Option<RowFilter>,
-    ) -> (usize, GradientPair) {
-        let isa = self.isa;
+    /// Fills the root, a block at a time, and describes it over all the workers.
+    fn start_round(&mut self, workers: &Workers, pairs: &mut [GradientPair], filter: RowFilter) -> Root {
+        let isa = self.builder.isa;
         let blocks = self.rows.map_blocks(workers, pairs.len(), pairs, |task, pairs, scratch| {
             if let Some(filter) = filter {
                 let mut flags = vec![0; pairs.len()];
@@ -225,7 +159,7 @@ impl TreeLearner {
         // Magnitudes order as their bits do.
         let own = (rows.into_iter().sum(), bytemuck::cast::<_, [u32; 2]>(quantize::largest(isa, &largest)));
         let (rows, bits) = self.data().group().merge(own, |a, b| (a.0 + b.0, [0, 1].map(|at| a.1[at].max(b.1[at]))));
-        (rows, bytemuck::cast(bits))
+        Root { rows, largest: bytemuck::cast(bits) }
     }
 
     /// The rows that the tree which was grown last has in its `node`, but for those that its filter left out.
@@ -242,7 +176,7 @@ impl TreeLearner {
 
     /// Adds the tree that was grown last to the training scores, outputs by rows. `trees` has it for each output.
     pub fn add_to_scores(&mut self, workers: &Workers, trees: &[GrownTree], scores: &mut [f64]) -> Result<()> {
-        let (isa, rows) = (self.isa, self.data().rows());
+        let (isa, rows) = (self.builder.isa, self.data().rows());
         for (tree, scores) in trees.iter().zip(scores.chunks_mut(rows)) {
             self.rows.map_blocks(workers, rows, scores, |task, scores, _| tree.add_in_place(task.block, scores));
         }

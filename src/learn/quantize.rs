@@ -9,19 +9,19 @@ use std::ops::{Add, Sub};
 use serde::{Deserialize, Serialize};
 
 use super::histogram::{LIMB_BITS, NARROW_GRADIENT_BITS, NARROW_HESSIAN_BITS};
-use crate::GradientPair;
 use crate::base::workers::Workers;
 use crate::collective::Group;
 use crate::objective::Units;
 use crate::simd::Isa;
 use crate::simd::math::{SMALL, greater, lesser, power_of_two_above, round_small};
+use crate::{GradientPair, Result};
 
 /// On so few rows rounding errors don't average out, and extra passes cost little.
 const FEW_ROWS: i64 = 1 << 12;
 /// The most bits that a row may have beyond the narrow ones, and still be rounded by `round_small`.
 const MOST_EXTRA_BITS: u32 = SMALL.ilog2() - 1 - NARROW_GRADIENT_BITS;
 /// A gradient below this many steps has lost most of its digits.
-const COARSE_GRADIENT: i64 = 32;
+pub(crate) const COARSE_GRADIENT: i64 = 32;
 /// The hessians of all but the lightest 1/128 of the rows keep this many bits.
 const LIGHT_ROW_BITS: u32 = 8;
 
@@ -115,35 +115,43 @@ pub(crate) fn largest(isa: Isa, pairs: &[GradientPair]) -> GradientPair {
     bytemuck::cast(bits)
 }
 
-/// What sums over all the workers' rows are made with.
-#[derive(Clone, Copy)]
-pub(crate) struct Summer<'a> {
-    pub isa: Isa,
-    pub workers: &'a Workers,
-    pub group: &'a Group,
+/// Sums over the rows of one tree, wherever its gradients are.
+pub(crate) trait Surveyor {
+    fn survey(&mut self, scale: Scale) -> Result<Survey>;
+    /// The sum of the squared gradients, each times `factor` and rounded.
+    fn squares(&mut self, factor: f64) -> Result<i64>;
 }
 
-/// One round's gradients, the scale chosen for them and their totals on it.
+/// The rows that take part in a tree.
+#[derive(Clone, Copy)]
+pub(crate) struct Root {
+    pub rows: usize,
+    /// The greatest magnitudes among them.
+    pub largest: GradientPair,
+}
+
+/// One tree's gradients in the host's memory, with their scale.
 pub(crate) struct Quantized<'a> {
     pub pairs: &'a [GradientPair],
+    pub scale: Scale,
+    pub total: Sums,
+}
+
+/// The scale that is chosen for one tree's gradients, and their totals on it.
+#[derive(Clone, Copy)]
+pub(crate) struct Rounding {
     pub scale: Scale,
     pub total: Sums,
     /// Whether every sum over these rows is within `float_of_small`'s range.
     pub sums_are_small: bool,
 }
 
-impl<'a> Quantized<'a> {
-    /// `pairs` is zero outside the `rows` that take part, and finite.
-    pub fn new(
-        pairs: &'a [GradientPair],
-        rows: i64,
-        largest: GradientPair,
-        weight_spread: u32,
-        summer: Summer,
-    ) -> Self {
-        let survey = |scale| Survey::of(pairs, scale, summer);
+impl Rounding {
+    /// The gradients must be finite.
+    pub fn choose(surveyor: &mut dyn Surveyor, Root { rows, largest }: Root, weight_spread: u32) -> Result<Self> {
+        let rows = rows as i64;
         let narrow = Scale::narrow(largest);
-        let rough = survey(narrow);
+        let rough = surveyor.survey(narrow)?;
 
         // A batch of rows fits the narrow lanes as long as its mean does, so heavy tails earn bits for free.
         let free = |sum: i64, bits: u32| (((rows << bits) >> 2) / (sum + rows).max(1)).max(1).ilog2();
@@ -159,69 +167,82 @@ impl<'a> Quantized<'a> {
         };
         loop {
             let scale = narrow.finer(free_gradient.max(paid).min(ceiling), free_hessian.max(paid).min(ceiling));
-            let found = if scale == narrow { rough } else { survey(scale) };
+            let found = if scale == narrow { rough } else { surveyor.survey(scale)? };
             // Labels on very different scales leave the small ones without digits.
             if found.coarse_hessian <= found.hessian / 8 || paid >= ceiling {
                 let total = Sums { gradient: found.gradient, hessian: found.hessian, rows };
-                return Self { pairs, scale, total, sums_are_small: found.magnitude.max(found.hessian) < SMALL };
+                return Ok(Self { scale, total, sums_are_small: found.magnitude.max(found.hessian) < SMALL });
             }
             paid += LIMB_BITS;
         }
     }
-}
 
-impl Quantized<'_> {
     /// What a split of pure noise gains on average, in steps: the squared gradients per unit of hessian.
-    pub fn chance_gain(&self, largest: GradientPair, Summer { isa, workers, group }: Summer) -> f64 {
+    pub fn chance_gain(&self, surveyor: &mut dyn Surveyor, largest: GradientPair) -> Result<f64> {
         let unit = power_of_two_above(largest.gradient.into());
         let per_square = libm::scalbn((unit * unit).recip(), 50.min(61 - self.total.rows.max(1).ilog2() as i32));
-        let square =
-            |pair: &GradientPair| round_small(f64::from(pair.gradient) * f64::from(pair.gradient) * per_square);
-        let parts = workers.map(self.pairs.chunks(workers.run_rows(self.pairs.len())), |pairs| {
-            isa.run(
-                #[inline(always)]
-                || pairs.iter().map(square).sum::<i64>(),
-            )
-        });
-        group.totals([parts.into_iter().sum()])[0] as f64 / per_square * self.scale.gradient * self.scale.gradient
-            / self.total.hessian.max(1) as f64
+        Ok(surveyor.squares(per_square)? as f64 / per_square * self.scale.gradient * self.scale.gradient
+            / self.total.hessian.max(1) as f64)
     }
 }
 
 /// Sums over all rows on one scale.
 #[derive(Clone, Copy, Default)]
-struct Survey {
-    gradient: i64,
-    magnitude: i64,
-    hessian: i64,
+pub(crate) struct Survey {
+    pub gradient: i64,
+    pub magnitude: i64,
+    pub hessian: i64,
     /// Of the rows whose gradient is coarse.
-    coarse_hessian: i64,
+    pub coarse_hessian: i64,
 }
 
-impl Survey {
-    fn of(pairs: &[GradientPair], scale: Scale, Summer { isa, workers, group }: Summer) -> Self {
+/// Surveys all the workers' `pairs`, which are zero outside the rows that take part.
+pub(super) struct HostSurveyor<'a> {
+    pub pairs: &'a [GradientPair],
+    pub isa: Isa,
+    pub workers: &'a Workers,
+    pub group: &'a Group,
+}
+
+impl Surveyor for HostSurveyor<'_> {
+    fn squares(&mut self, factor: f64) -> Result<i64> {
+        let Self { pairs, isa, workers, group } = *self;
+        let square = |pair: &GradientPair| round_small(f64::from(pair.gradient) * f64::from(pair.gradient) * factor);
+        let parts = workers.map(pairs.chunks(workers.run_rows(pairs.len())), |pairs| {
+            isa.run(
+                #[inline(always)]
+                || pairs.iter().map(square).sum::<i64>(),
+            )
+        });
+        Ok(group.totals([parts.into_iter().sum()])[0])
+    }
+
+    fn survey(&mut self, scale: Scale) -> Result<Survey> {
+        let Self { pairs, isa, workers, group } = *self;
         let survey = |pairs: &[GradientPair]| {
             isa.run(
                 #[inline(always)]
                 || {
-                    let mut sum = Self::default();
+                    let mut sum = Survey::default();
                     for &pair in pairs {
                         let (gradient, hessian) = scale.round(pair);
                         let coarse = (gradient.abs() < COARSE_GRADIENT) & (f64::from(pair.gradient) != 0.0);
                         let coarse_hessian = if coarse { hessian } else { 0 };
-                        sum = sum.plus(Self { gradient, magnitude: gradient.abs(), hessian, coarse_hessian });
+                        sum = sum.plus(Survey { gradient, magnitude: gradient.abs(), hessian, coarse_hessian });
                     }
                     sum
                 },
             )
         };
         let parts = workers.map(pairs.chunks(workers.run_rows(pairs.len())), survey);
-        let own = parts.into_iter().fold(Self::default(), Self::plus);
+        let own = parts.into_iter().fold(Survey::default(), Survey::plus);
         let [gradient, magnitude, hessian, coarse_hessian] =
             group.totals([own.gradient, own.magnitude, own.hessian, own.coarse_hessian]);
-        Self { gradient, magnitude, hessian, coarse_hessian }
+        Ok(Survey { gradient, magnitude, hessian, coarse_hessian })
     }
+}
 
+impl Survey {
     #[inline(always)]
     fn plus(self, other: Self) -> Self {
         Self {

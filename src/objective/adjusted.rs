@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{GradientPair, LeafFitter, Loss, Round, Units};
+use super::{GradientPair, LeafFitter, Loss, Recipe, Round, Units};
 use crate::base::buffer::Buffer;
 use crate::base::error::ensure;
 use crate::base::workers::Workers;
@@ -78,6 +78,10 @@ impl Loss for Adjusted {
 
     fn starting_bias(&self) -> Option<PositionBias> {
         self.loss.starting_bias()
+    }
+
+    fn recipe(&self) -> Option<Recipe<'_>> {
+        self.loss.recipe()
     }
 
     fn total(&self, round: &Round) -> f64 {

@@ -26,6 +26,10 @@ impl Loss for Custom {
     }
 
     fn gradients(&self, _: &Round, _: &mut [GradientPair]) -> Result<Option<PositionBias>> {
-        Err(Error::Parameter("objective=custom needs each round's gradients from the caller".into()))
+        Err(lacks_derivatives())
     }
+}
+
+pub(crate) fn lacks_derivatives() -> Error {
+    Error::Parameter("objective=custom needs each round's gradients from the caller".into())
 }

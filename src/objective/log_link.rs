@@ -1,7 +1,7 @@
 //! The Tweedie deviances of a mean whose logarithm is the score, from Poisson's at power 1 to the gamma's at 2.
 
 use super::rows::unit_of;
-use super::{GradientPair, Loss, Round, Units, WeightedRows, step_reaching};
+use super::{GradientPair, LogLinkTerms, Loss, Recipe, Round, RowFormula, Units, WeightedRows, step_reaching};
 use crate::base::workers::Workers;
 use crate::simd::math::{exp, greater, lesser, power_of_two_above};
 use crate::{Link, Params, PositionBias, Result};
@@ -9,8 +9,8 @@ use crate::{Link, Params, PositionBias, Result};
 /// The mean that labels which are all 0 start from.
 const LEAST_MEAN: f64 = 1e-15;
 /// Keeps a mean, in the labels' unit, and its reciprocal within an `f32`.
-const WIDEST_EXPONENT: f32 = 75.0;
-const GREATEST_RATIO: f32 = 1e32;
+pub(crate) const WIDEST_EXPONENT: f32 = 75.0;
+pub(crate) const GREATEST_RATIO: f32 = 1e32;
 
 pub(super) struct LogLink {
     rows: WeightedRows,
@@ -47,9 +47,20 @@ impl LogLink {
         libm::pow(self.label_unit, 2.0 - self.power)
     }
 
+    fn terms(&self) -> LogLinkTerms {
+        LogLinkTerms {
+            shift: libm::log(self.label_unit),
+            per_unit: self.label_unit.recip() as f32,
+            hessian_factor: (self.power == 1.0).then_some(self.hessian_factor),
+            rest: (self.scale() / power_of_two_above(self.scale())) as f32,
+            up: (2.0 - self.power) as f32,
+            down: (self.power - 1.0) as f32,
+        }
+    }
+
     /// Writes `derive(ln(mean), label)`, both in the labels' unit.
     fn derive(&self, round: &Round, out: &mut [GradientPair], derive: impl Fn(f32, f32) -> GradientPair + Sync) {
-        let (shift, per_unit) = (libm::log(self.label_unit), self.label_unit.recip() as f32);
+        let LogLinkTerms { shift, per_unit, .. } = self.terms();
         self.rows.derive_all(
             round,
             out,
@@ -89,6 +100,10 @@ impl Loss for LogLink {
         Units { gradient: unit, hessian: unit }
     }
 
+    fn recipe(&self) -> Option<Recipe<'_>> {
+        Some(Recipe::Rows(&self.rows, RowFormula::LogLink(self.terms())))
+    }
+
     fn total(&self, round: &Round) -> f64 {
         let integral = |rate: f64, score: f64| if rate == 0.0 { score } else { libm::exp(rate * score) / rate };
         round.total(&self.rows.targets, |_, score, label| {
@@ -97,9 +112,8 @@ impl Loss for LogLink {
     }
 
     fn gradients(&self, round: &Round, out: &mut [GradientPair]) -> Result<Option<PositionBias>> {
-        let (factor, rest) = (self.hessian_factor, (self.scale() / power_of_two_above(self.scale())) as f32);
-        let (up, down) = ((2.0 - self.power) as f32, (self.power - 1.0) as f32);
-        if self.power == 1.0 {
+        let LogLinkTerms { hessian_factor, rest, up, down, .. } = self.terms();
+        if let Some(factor) = hessian_factor {
             self.derive(
                 round,
                 out,

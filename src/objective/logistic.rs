@@ -1,14 +1,14 @@
 //! The cross-entropy between a label and the sigmoid of the score.
 
 use super::settings::{check_class_weights, class_weights};
-use super::{GradientPair, Loss, Round, Units, WeightedRows, step_reaching};
+use super::{GradientPair, Loss, Recipe, Round, RowFormula, Units, WeightedRows, step_reaching};
 use crate::base::workers::Workers;
 use crate::dataset::Targets;
 use crate::simd::math::{exp, greater};
 use crate::{Link, Params, PositionBias, Result};
 
 /// Keeps the start, and every step, finite on data that is certain.
-pub(super) const LEAST_PROBABILITY: f64 = 1e-15;
+pub(crate) const LEAST_PROBABILITY: f64 = 1e-15;
 
 pub(super) struct Logistic {
     rows: WeightedRows,
@@ -71,6 +71,11 @@ impl Loss for Logistic {
 
     fn units(&self) -> Units {
         Units { gradient: self.rows.weight_unit, hessian: self.rows.weight_unit }
+    }
+
+    fn recipe(&self) -> Option<Recipe<'_>> {
+        let class_weights = self.class_weights.map(|weight| weight as f32);
+        Some(Recipe::Rows(&self.rows, RowFormula::Logistic { slope: self.slope, class_weights }))
     }
 
     fn total(&self, round: &Round) -> f64 {

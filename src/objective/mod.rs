@@ -14,6 +14,7 @@ mod logistic;
 mod percentile;
 mod quantile;
 pub(crate) mod rank;
+mod recipe;
 mod residual;
 mod rising;
 mod rows;
@@ -28,8 +29,11 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable};
 
 pub(crate) use self::choose::loss;
-use self::rows::WeightedRows;
-pub(crate) use self::rows::spread;
+pub(crate) use self::custom::lacks_derivatives;
+pub(crate) use self::log_link::{GREATEST_RATIO, WIDEST_EXPONENT};
+pub(crate) use self::logistic::LEAST_PROBABILITY;
+pub(crate) use self::recipe::{LogLinkTerms, Recipe, RowFormula};
+pub(crate) use self::rows::{WeightedRows, spread};
 use crate::base::workers::{Workers, ranges};
 use crate::dataset::Targets;
 use crate::simd::Isa;
@@ -90,6 +94,11 @@ pub(crate) trait Loss: Send + Sync {
 
     /// What is believed of positions before the first round, if the loss learns that.
     fn starting_bias(&self) -> Option<PositionBias> {
+        None
+    }
+
+    /// How a GPU makes [`Self::gradients`], if it can.
+    fn recipe(&self) -> Option<Recipe<'_>> {
         None
     }
 

@@ -7,7 +7,7 @@ use crate::dataset::Targets;
 use crate::simd::math::power_of_two_above;
 
 /// The targets, with the unit that brings their weights near 1.
-pub(super) struct WeightedRows {
+pub(crate) struct WeightedRows {
     pub targets: Targets,
     pub weight_unit: f64,
 }

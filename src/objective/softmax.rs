@@ -2,7 +2,7 @@
 
 use super::logistic::LEAST_PROBABILITY;
 use super::settings::class_weights;
-use super::{GradientPair, Loss, Round, Units, WeightedRows, step_reaching};
+use super::{GradientPair, Loss, Recipe, Round, RowFormula, Units, WeightedRows, step_reaching};
 use crate::base::buffer::try_collect;
 use crate::base::error::ensure;
 use crate::base::exact_sum::ExactSum;
@@ -109,6 +109,10 @@ impl Loss for Softmax {
 
     fn units(&self) -> Units {
         Units { gradient: self.rows.weight_unit, hessian: self.rows.weight_unit }
+    }
+
+    fn recipe(&self) -> Option<Recipe<'_>> {
+        Some(Recipe::Rows(&self.rows, RowFormula::Softmax { hessian_factor: self.hessian_factor }))
     }
 
     fn total(&self, round: &Round) -> f64 {

@@ -1,6 +1,6 @@
 //! Half the squared difference between score and label.
 
-use super::{GradientPair, Loss, Round, Units, WeightedRows};
+use super::{GradientPair, Loss, Recipe, Round, RowFormula, Units, WeightedRows};
 use crate::base::workers::Workers;
 use crate::{Params, PositionBias, Result};
 
@@ -24,6 +24,12 @@ impl Loss for SquaredError {
 
     fn units(&self) -> Units {
         Units { gradient: self.rows.weight_unit * self.residual_unit, hessian: self.rows.weight_unit }
+    }
+
+    fn recipe(&self) -> Option<Recipe<'_>> {
+        let formula =
+            RowFormula::SquaredError { per_unit: self.residual_unit.recip(), rounds_scores: self.rounds_scores };
+        Some(Recipe::Rows(&self.rows, formula))
     }
 
     fn total(&self, round: &Round) -> f64 {

@@ -10,7 +10,7 @@ use crate::base::buffer::try_collect;
 use crate::base::error::{ensure, room_for};
 use crate::base::workers::Workers;
 use crate::matrix::{Layout, RowReader};
-use crate::{Engine, Matrix, PredictParams, Result, Tree};
+use crate::{Device, Engine, Matrix, PredictParams, Result, Tree};
 
 /// Less work than this does not repay the waking of a thread.
 const CYCLES_PER_THREAD: f64 = 250_000.0;
@@ -36,6 +36,9 @@ impl Model {
     pub fn predict_into(&self, x: &Matrix, params: &PredictParams, out: &mut [f64]) -> Result<()> {
         let (plan, forest) = (self.plan(x, params)?, self.forest());
         let out = room_for(x.rows().saturating_mul(plan.width()), out)?;
+        if params.device == Device::Cuda {
+            return self.predict_on_device(x, params, &plan, out);
+        }
         let workspaces = plan.sliced_for(x.rows()).map(|(_, workspaces)| workspaces);
         let sharing = Sharing::new(params, x.rows(), plan.cycles(x.rows()), workspaces.map_or(1, |_| BLOCK_ROWS))?;
         let spare_rows = (MAX_SPARE_SCORES / forest.outputs()).clamp(1, BLOCK_ROWS).min(x.rows());
@@ -65,6 +68,7 @@ impl Model {
         out: &mut [f64],
     ) -> Result<()> {
         let (plan, forest) = (self.plan(x, params)?, self.forest());
+        params.check_on_host("stopping early")?;
         let is_plain = plan.width() == forest.outputs() && forest.coefficients.is_empty();
         ensure!(is_plain && every > 0, Unsupported, "scoring can't stop early for this model, or every {every} rounds");
         let (trees, out) = (&forest.trees[plan.trees.clone()], room_for(x.rows().saturating_mul(plan.width()), out)?);
@@ -96,6 +100,7 @@ impl Model {
 
     /// Writes [`Self::leaves`], row by row, to the start of `out`.
     pub fn leaves_into(&self, x: &Matrix, params: &PredictParams, out: &mut [u32]) -> Result<()> {
+        params.check_on_host("leaf indices")?;
         ensure!(params.engine != Engine::Sliced, Unsupported, "engine=sliced does not give leaf indices");
         let plan = self.plan(x, params)?;
         let out = room_for(x.rows().saturating_mul(plan.trees.len()), out)?;

@@ -6,6 +6,7 @@
 mod batch;
 mod classes;
 mod combine;
+pub(crate) mod cuda;
 mod lockstep;
 mod plan;
 mod questions;
@@ -43,6 +44,8 @@ struct Compiled {
     sliced: std::result::Result<(Sliced, Workspaces), &'static str>,
     /// Made at first use. Threads that race each make one, so none waits.
     shap_plan: OnceBox<crate::explain::Plan>,
+    /// Likewise.
+    on_device: OnceBox<cuda::DeviceForest>,
 }
 
 impl Model {
@@ -62,7 +65,7 @@ impl Model {
             let workspaces = Workspaces::new(sliced.workspace_bytes());
             (sliced, workspaces)
         });
-        Self(Arc::new(Compiled { forest, isa, lockstep, sliced, shap_plan: OnceBox::new() }))
+        Self(Arc::new(Compiled { forest, isa, lockstep, sliced, shap_plan: OnceBox::new(), on_device: OnceBox::new() }))
     }
 
     /// Its trees, names and link.

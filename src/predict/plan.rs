@@ -91,16 +91,26 @@ impl<'a> Plan<'a> {
             let out = &mut out[block.start * width..block.end * width];
             let scores = if width == outputs { &mut *out } else { &mut spare[..block.len() * outputs] };
             self.raw_scores(rows, first + block.start..first + block.end, slicer.as_deref_mut(), scores);
-            if self.divisor != 1.0 {
-                scores.iter_mut().for_each(|score| *score /= self.divisor);
-            }
-            scores.chunks_exact_mut(outputs).for_each(|scores| self.link.apply(scores));
+            self.finish(scores);
             if width != outputs {
-                out.chunks_exact_mut(width)
-                    .zip(spare.chunks(outputs))
-                    .for_each(|(out, scores)| out.copy_from_slice(&scores[..width]));
+                self.narrow(spare, out);
             }
         }
+    }
+
+    /// Applies the link to some rows' raw scores.
+    #[inline]
+    pub fn finish(&self, scores: &mut [f64]) {
+        if self.divisor != 1.0 {
+            scores.iter_mut().for_each(|score| *score /= self.divisor);
+        }
+        scores.chunks_exact_mut(self.model.forest.outputs()).for_each(|scores| self.link.apply(scores));
+    }
+
+    /// Copies each row's result from the start of its `finished` scores.
+    pub fn narrow(&self, finished: &[f64], out: &mut [f64]) {
+        let rows = out.chunks_exact_mut(self.width()).zip(finished.chunks(self.model.forest.outputs()));
+        rows.for_each(|(out, scores)| out.copy_from_slice(&scores[..out.len()]));
     }
 
     fn raw_scores(&self, rows: &mut impl Rows, block: Range<usize>, slicer: Option<&mut Slicer>, out: &mut [f64]) {

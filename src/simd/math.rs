@@ -58,6 +58,23 @@ pub(crate) fn ln_1p(x: f32) -> f32 {
     2.0 * z * (1.0 + s * (1.0 / 3.0 + s * (1.0 / 5.0 + s * tail)))
 }
 
+/// ln x within four ulps, for a normal x above 0.
+pub(crate) fn precise_ln(x: f64) -> f64 {
+    // x is 2^twos times a number from √½ to √2.
+    let twos = (x.to_bits() as i64 - std::f64::consts::FRAC_1_SQRT_2.to_bits() as i64) >> 52;
+    let near_one = f64::from_bits((x.to_bits() as i64 - (twos << 52)) as u64);
+    let z = (near_one - 1.0) / (near_one + 1.0);
+    let series = (0..11).rev().fold(0.0, |tail, term| 1.0 / f64::from(2 * term + 1) + z * z * tail);
+    twos as f64 * std::f64::consts::LN_2 + 2.0 * z * series
+}
+
+/// log2(1 + x) / x, for x above 0.
+pub(crate) fn log2_1p_over(x: f64) -> f64 {
+    // Dividing by what 1 + x has kept of x cancels the rounding of that sum.
+    let sum = 1.0 + x;
+    std::f64::consts::LOG2_E * if sum == 1.0 { 1.0 } else { precise_ln(sum) / (sum - 1.0) }
+}
+
 /// The least power of two that is at least `value`, or 1 for 0.
 pub(crate) fn power_of_two_above(value: f64) -> f64 {
     let (fraction, exponent) = libm::frexp(value);
@@ -82,6 +99,14 @@ mod tests {
     fn ln_1p_is_within_four_ulps() {
         for x in (0..=100_000).map(|step| step as f32 / 100_000.0).chain([1e-9, 1e-30]) {
             assert!(ln_1p(x).to_bits().abs_diff((f64::from(x).ln_1p() as f32).to_bits()) <= 4, "{x}");
+        }
+    }
+
+    #[test]
+    fn the_precise_logarithms_are_within_a_few_ulps() {
+        for x in (-200_000..200_000).flat_map(|step| [1.0034f64.powi(step), 1.000_01f64.powi(step)]) {
+            assert!(precise_ln(x).to_bits().abs_diff(x.ln().to_bits()) <= 4, "{x}");
+            assert!((log2_1p_over(x) * x * std::f64::consts::LN_2 / x.ln_1p() - 1.0).abs() < 2e-15, "{x}");
         }
     }
 

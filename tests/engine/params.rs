@@ -16,7 +16,7 @@ fn each_mistake_is_named() {
         ("l2=inf", &["l2=inf"]),
         ("max_bins=65537", &["from 2 to 65536"]),
         ("max_leaves=-1", &["whole number"]),
-        ("device=cuda", &["device=cuda is not supported"]),
+        ("device=tpu", &["device=tpu is not supported"]),
         ("seed=1 seed=2", &["`seed` is given twice"]),
     ];
     cases.into_iter().for_each(|(text, words)| assert_fails(text.parse::<Params>(), words));

@@ -54,10 +54,12 @@ choice! {
 }
 
 choice! {
-    /// Where training runs.
+    /// Where training or scoring runs.
     Device {
         /// The processor.
         Cpu = "cpu",
+        /// The first NVIDIA GPU that the process can see.
+        Cuda = "cuda",
     }
 }
 
@@ -175,7 +177,7 @@ parameters! {
         threads: usize = 0, 0.0..=MAX_THREADS as f64;
         /// Caps the instruction set, as the environment variable `FERRO_SIMD` does. Does not change the model.
         simd: Option<Simd> = None, ..;
-        /// Where to train.
+        /// Where to train: on the processor or on an NVIDIA GPU. Does not change the model.
         device: Device = Device::Cpu, ..;
     }
     with {

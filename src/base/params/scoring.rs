@@ -1,6 +1,7 @@
 //! The parameters of scoring.
 
-use super::Simd;
+use super::{Device, Simd};
+use crate::base::error::ensure;
 use crate::base::limits::MAX_THREADS;
 use crate::base::param_syntax::{choice, parameters};
 
@@ -33,5 +34,15 @@ parameters! {
         engine: Engine = Engine::Auto, ..;
         /// The highest instruction set to use. All give the same bits.
         simd: Option<Simd> = None, ..;
+        /// Where to walk the trees: on the processor or on an NVIDIA GPU. Both give the same bits.
+        device: Device = Device::Cpu, ..;
+    }
+}
+
+impl PredictParams {
+    /// Refuses a device for `work` that only the processor does.
+    pub(crate) fn check_on_host(&self, work: &str) -> crate::Result<()> {
+        ensure!(self.device == Device::Cpu, Unsupported, "device=cuda does not support {work}; use device=cpu");
+        Ok(())
     }
 }

@@ -22,7 +22,7 @@ impl Trainer {
             {
                 return Ok(false);
             }
-            pass.values[role.slot] = Some(Value::computed(copy_of(booster.scores())?));
+            pass.values[role.slot] = Some(Value::computed(copy_of(booster.scores()?)?));
         }
         for (slot, step) in plan.each_step().filter(|&(slot, _)| self.roles.is_needed[slot] && self.roles.moves[slot]) {
             if !matches!(step.place.module.role(), Kind::Booster(_)) {

@@ -20,10 +20,12 @@ use std::sync::{Arc, Mutex};
 pub(super) use self::joint::JointNode;
 use self::panel::PanelPlan;
 use self::tiny::{TINY_ROWS, TinyScratch};
+use super::backend;
+pub(super) use super::backend::Wanted;
 use super::blocks::PagedRows;
 use super::histogram::sparse::SparseScratch;
 use super::histogram::{Cells, Drained, HistogramScratch};
-use super::quantize::{Quantized, Sums};
+use super::quantize::Quantized;
 use super::split::{Candidate, Criteria};
 use crate::base::workers::{Workers, lock, ranges};
 use crate::binning::Width;
@@ -44,20 +46,8 @@ const ENTRY_WORK: usize = 4;
 /// A node's histogram, part by part: running sums for each panel, and then a list for each shard.
 pub(super) type NodeHistogram = Vec<Cells>;
 
-/// What is wanted of one node.
-#[derive(Clone, Copy)]
-pub(super) struct Wanted {
-    pub node: usize,
-    pub sums: Sums,
-    pub search: bool,
-    pub keep_histogram: bool,
-}
-
-/// A node whose histogram is built from its rows, and perhaps its sibling, with the parent's to subtract it from.
-pub(super) struct Request {
-    pub built: Wanted,
-    pub derived: Option<(Wanted, NodeHistogram)>,
-}
+/// With the parent's histogram itself.
+pub(super) type Request = backend::Request<NodeHistogram>;
 
 /// What was found for one node in one part.
 pub(super) struct Finding {

@@ -1,16 +1,17 @@
 //! The best set of a categorical column's bins to send left. The bin of missing values is one more category.
 
 use super::{Candidate, Search};
+use crate::Bin;
 use crate::base::random::Draws;
 use crate::learn::histogram::Lanes;
 use crate::learn::quantize::Sums;
-use crate::{Bin, BinRule, BinSet};
+use crate::simd::math::precise_ln;
 
 /// Setting one category apart costs at most this share of its gain, so any two can always be separated in the end.
-const MOST_COST: f64 = 63.0 / 64.0;
+pub(crate) const MOST_COST: f64 = 63.0 / 64.0;
 
 /// A greater count goes on as its logarithm, before it can overflow.
-const MOST_SUBSETS: f64 = 1e300;
+pub(crate) const MOST_SUBSETS: f64 = 1e300;
 
 #[derive(Clone, Copy)]
 struct Category {
@@ -73,10 +74,10 @@ pub(super) fn best_subset(
             // The best of very many subsets gains a lot from noise alone.
             subsets *= (count + 1 - size) as f64 / size as f64;
             if subsets > MOST_SUBSETS {
-                earlier_nats += libm::log(std::mem::replace(&mut subsets, 1.0));
+                earlier_nats += precise_ln(std::mem::replace(&mut subsets, 1.0));
             }
             if is_tried(size - 1, sizes) {
-                let cost = criteria.cost_per_nat * (earlier_nats + libm::log(subsets));
+                let cost = criteria.cost_per_nat * (earlier_nats + precise_ln(subsets));
                 try_set(0..size, from_start, cost);
                 try_set(count - size..count, from_end, cost);
             }
@@ -84,11 +85,8 @@ pub(super) fn best_subset(
     }
 
     let (set, left) = best?;
-    let mut left_bins =
-        if criteria.unseen_missing_left(left, total) { BinSet::up_to((bins - 1) as Bin) } else { BinSet::default() };
-    seen.iter().enumerate().for_each(|(at, category)| left_bins.set(category.bin, set.contains(&at)));
-    let missing_left = left_bins.contains((bins - 1) as Bin);
-    Some(Candidate { score: bar, column, rule: BinRule::Among(left_bins), missing_left, left })
+    let sides = seen.iter().enumerate().map(|(at, category)| (category.bin, set.contains(&at)));
+    Some(criteria.subset_split((bar, column, bins), sides, [left, total]))
 }
 
 pub(super) fn own_sums(running: Lanes<&[i64]>, bin: usize) -> Sums {

@@ -26,7 +26,7 @@ impl ColumnSet {
 }
 
 pub(crate) struct Controls {
-    data: Dataset,
+    pub data: Dataset,
     pub settings: SplitParams,
     pub(super) seed: u64,
     /// Whether any setting but `max_step` makes one node's search differ from another's.

@@ -11,18 +11,18 @@ use crate::{LeafRows, Params, UnseenValues};
 
 /// The penalties and limits on leaves, in the steps of one round's scale.
 pub(crate) struct Criteria {
-    pub(super) l1: f64,
-    pub(super) l2: f64,
+    pub l1: f64,
+    pub l2: f64,
     pub(super) min_gain: f64,
-    min_hessian: i64,
-    min_rows: i64,
+    pub min_hessian: i64,
+    pub min_rows: i64,
     /// Under `leaf_rows=by_hessian`, the limit that takes the place of `min_rows`.
-    pub(super) min_estimated_rows: Option<i64>,
-    pub(super) max_one_hot: usize,
-    pub(super) max_split_categories: usize,
-    pub(super) category_smoothing: f64,
+    pub min_estimated_rows: Option<i64>,
+    pub max_one_hot: usize,
+    pub max_split_categories: usize,
+    pub category_smoothing: f64,
     /// What a subset split pays for each nat of information in its choice of categories.
-    pub(super) cost_per_nat: f64,
+    pub cost_per_nat: f64,
     pub(super) sums_are_small: bool,
     unseen_values: UnseenValues,
     steps: Units,
@@ -117,7 +117,7 @@ impl Criteria {
             && self.min_estimated_rows.is_none_or(|least| rows.min(total.rows - rows) >= least)
     }
 
-    pub(super) fn hessian_in_steps(&self, hessian: f64) -> f64 {
+    pub fn hessian_in_steps(&self, hessian: f64) -> f64 {
         (hessian / self.steps.hessian).min(1e100)
     }
 

@@ -88,7 +88,7 @@ impl Ledger {
     }
 
     /// For each metered column, the number of rows in `node` that it was read of.
-    pub(super) fn count_read(&self, rows: &PagedRows, node: usize) -> Vec<i64> {
+    pub fn count_read(&self, rows: &PagedRows, node: usize) -> Vec<i64> {
         let mut counts = vec![0; self.read.len() * WORD];
         for (read, counts) in self.read.iter().zip(counts.chunks_mut(WORD)) {
             for (page, block) in rows.pages().flat_map(|(page, blocks)| blocks.iter().map(move |block| (page, block))) {

@@ -18,11 +18,13 @@ mod sampling;
 mod shape;
 mod shaped;
 mod steered;
+mod terms;
 
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::categorical::{MOST_COST, MOST_SUBSETS};
 pub(crate) use self::controls::Controls;
 pub(crate) use self::criteria::Criteria;
 pub(crate) use self::joint::{JointCandidate, JointSearch, OutputNode, OutputTerms};
@@ -30,6 +32,7 @@ pub(crate) use self::ledger::Ledger;
 pub(crate) use self::outline::Outline;
 pub(crate) use self::rules::TreeRules;
 use self::steered::Steering;
+pub(crate) use self::terms::{NodeTerms, Threshold};
 use super::histogram::Lanes;
 use super::partition::Cut;
 use super::quantize::Sums;

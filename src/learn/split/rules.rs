@@ -14,7 +14,6 @@ use crate::Result;
 use crate::base::random::{Draws, Purpose};
 use crate::base::workers::Workers;
 use crate::learn::TreeTask;
-use crate::learn::blocks::PagedRows;
 use crate::learn::partition::Cut;
 use crate::learn::quantize::Sums;
 use crate::{BinKind, BinRule, CategorySearch};
@@ -176,8 +175,13 @@ impl TreeRules {
         }
     }
 
-    /// Readies `buds` for a search. Their rows must be in place.
-    pub fn prepare(&mut self, buds: &[usize], ledger: &Ledger, rows: &PagedRows, workers: &Workers) -> Result<()> {
+    /// Readies `buds` for a search. `rows_read` counts, for each metered column, the rows of one that are paid for.
+    pub fn prepare(
+        &mut self,
+        buds: &[usize],
+        rows_read: &(dyn Fn(usize) -> Vec<i64> + Sync),
+        workers: &Workers,
+    ) -> Result<()> {
         let (sampler, settings) = (&self.controls.sampler, &self.controls.settings);
         let columns = || self.columns.members.iter().copied();
         let deepest = buds.iter().map(|&bud| self.nodes[bud].depth).max().unwrap_or(0);
@@ -194,7 +198,7 @@ impl TreeRules {
                 let node = &self.nodes[bud];
                 let open = columns().filter(|&column| self.could_draw(node, column));
                 let lottery = sampler.draw(node.column_draws.substream(OWN), settings.colsample_node, open);
-                (lottery, ledger.count_read(rows, bud))
+                (lottery, rows_read(bud))
             };
             let work = |&bud: &usize| {
                 columns().len() * usize::from(draws) + self.nodes[bud].rows as usize * usize::from(counts)
@@ -203,7 +207,7 @@ impl TreeRules {
             let surveys = if is_small { buds.iter().map(survey).collect() } else { workers.map(buds, survey) };
             for (&bud, (lottery, mut read)) in buds.iter().zip(surveys) {
                 if counts {
-                    rows.data.group().sum(&mut read)?;
+                    self.controls.data.group().sum(&mut read)?;
                 }
                 let node = &mut self.nodes[bud];
                 node.lottery = lottery;

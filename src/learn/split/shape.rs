@@ -24,7 +24,7 @@ impl Bounds {
 
 /// A node's value, and what decides its children's. All are in the steps of the round's scale.
 #[derive(Clone, Copy)]
-pub(super) struct Shape {
+pub(crate) struct Shape {
     pub value: f64,
     /// What `value` would be without `category_l2`. A split of the node must beat this one.
     pub unpenalised: f64,

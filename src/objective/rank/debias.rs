@@ -91,7 +91,7 @@ pub struct Ratios<'a> {
 impl Ratios<'_> {
     /// 0 stands for a position that is not corrected.
     #[inline(always)]
-    pub(super) fn reciprocals(self, position: usize) -> [f32; 2] {
+    pub(crate) fn reciprocals(self, position: usize) -> [f32; 2] {
         let reciprocal =
             |ratios: &[f64]| ratios.get(position).filter(|&&it| it >= NEGLIGIBLE).map_or(0.0, |it| it.recip() as f32);
         [reciprocal(self.clicked), reciprocal(self.unclicked)]
@@ -129,9 +129,9 @@ fn reestimate(ratios: &mut [f64], costs: &[f64], norm: f64) {
 
 /// One position's totals over a round: the two costs, or the gradient and the hessian.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(super) struct PositionSums {
-    values: [ExactSum; 2],
-    rows: u64,
+pub(crate) struct PositionSums {
+    pub values: [ExactSum; 2],
+    pub rows: u64,
 }
 
 impl PositionSums {

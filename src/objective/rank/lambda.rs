@@ -11,11 +11,11 @@ use super::ranking::{Documents, LANES, Lanes, Ranked, Ranking, delta};
 use super::settings::RankSettings;
 use crate::base::random::Draws;
 use crate::simd::Isa;
-use crate::simd::math::{exp, greater, lesser, ln_1p};
+use crate::simd::math::{exp, greater, lesser, ln_1p, log2_1p_over};
 use crate::{GradientPair, Link, PairMethod};
 
 /// Over a wider range of scores, the per-document exponentials could underflow.
-const WIDEST_FOR_RATIOS: f32 = 60.0;
+pub(crate) const WIDEST_FOR_RATIOS: f32 = 60.0;
 
 /// What the pairs add up to, for one document (`f32`) or a chunk of them (`Lanes`).
 #[derive(Clone, Copy, Zeroable)]
@@ -78,9 +78,7 @@ impl Lambdas {
         );
         let total = 2.0 * settings.slope * f64::from(pull);
         let factor = match params.rank_pairs {
-            PairMethod::TopK if params.rank_query_norm && total > 0.0 => {
-                libm::log1p(total) * std::f64::consts::LOG2_E / total
-            }
+            PairMethod::TopK if params.rank_query_norm && total > 0.0 => log2_1p_over(total),
             PairMethod::Mean if params.rank_query_norm => 1.0 / params.rank_partners as f64,
             _ => 1.0,
         };

@@ -12,14 +12,16 @@ mod xendcg;
 use std::ops::Range;
 use std::sync::Arc;
 
-use self::debias::PositionSums;
+pub(crate) use self::debias::PositionSums;
 pub use self::debias::{PositionBias, Ratios, update_ratios};
 use self::lambda::Lambdas;
+pub(crate) use self::lambda::WIDEST_FOR_RATIOS;
 pub use self::query::{QueryGradients, RankedQuery};
 use self::ranking::Documents;
+pub(crate) use self::ranking::LANES;
 pub use self::ranking::map_prefix_sums;
 use self::settings::RankSettings;
-use super::{GradientPair, Loss, Round, Units, WeightedRows};
+use super::{GradientPair, Loss, Recipe, Round, Units, WeightedRows};
 use crate::base::buffer::{Buffer, try_with_capacity};
 use crate::base::error::ensure;
 use crate::base::exact_sum::ExactSum;
@@ -28,13 +30,13 @@ use crate::base::workers::Workers;
 use crate::dataset::Queries;
 use crate::{Debias, Objective, Params, Result};
 
-pub(super) struct RankLoss {
-    rows: WeightedRows,
-    queries: Arc<Queries>,
-    settings: RankSettings,
+pub(crate) struct RankLoss {
+    pub rows: WeightedRows,
+    pub queries: Arc<Queries>,
+    pub settings: RankSettings,
     /// [`RankSettings::shares`], by place.
-    shares: Vec<f32>,
-    tracked_positions: usize,
+    pub shares: Vec<f32>,
+    pub tracked_positions: usize,
 }
 
 /// One thread's working memory.
@@ -74,6 +76,17 @@ impl RankLoss {
             "the positions start at {first_position}, but debias_positions={tracked_positions} tracks only those from 0"
         );
         Ok(Self { rows, queries, settings, shares, tracked_positions })
+    }
+
+    /// What follows `bias`, after a round that gave these `sums` by position.
+    pub fn next_bias(&self, bias: &PositionBias, sums: &[PositionSums]) -> Result<PositionBias> {
+        let next = bias.updated(sums, self.rows.weight_unit, &self.settings.params);
+        ensure!(
+            next.is_usable(),
+            Data,
+            "training diverged: the position bias is no longer finite; lower learning_rate"
+        );
+        Ok(next)
     }
 
     /// Writes every query's gradients by place, and returns each thread's sums by position.
@@ -178,6 +191,10 @@ impl Loss for RankLoss {
         Units { gradient: self.rows.weight_unit, hessian: self.rows.weight_unit }
     }
 
+    fn recipe(&self) -> Option<Recipe<'_>> {
+        (self.settings.params.objective != Objective::RankXendcg).then_some(Recipe::Queries(self))
+    }
+
     fn total(&self, round: &Round) -> f64 {
         let mut scratches = Vec::from_iter((0..round.workers.count()).map(|_| Scratch::default()));
         let sums = round.workers.map_with(&mut scratches, self.queries.batches(), |scratch, batch| {
@@ -201,12 +218,6 @@ impl Loss for RankLoss {
         let merge =
             |a: Vec<PositionSums>, b: Vec<PositionSums>| a.into_iter().zip(b).map(|(a, b)| a.merge(b)).collect();
         let sums = sums.into_iter().reduce(merge).unwrap_or_default();
-        let updated = |bias: &PositionBias| {
-            bias.updated(&self.rows.targets.group().merge(sums, merge), self.rows.weight_unit, &self.settings.params)
-        };
-        let bias = round.bias.map(updated);
-        let usable = bias.as_ref().is_none_or(PositionBias::is_usable);
-        ensure!(usable, Data, "training diverged: the position bias is no longer finite; lower learning_rate");
-        Ok(bias)
+        round.bias.map(|bias| self.next_bias(bias, &self.rows.targets.group().merge(sums, merge))).transpose()
     }
 }

@@ -8,7 +8,7 @@ use crate::Objective;
 use crate::simd::math::exp;
 
 /// The same on every instruction set, as it fixes the order of the sums.
-pub(super) const LANES: usize = 16;
+pub(crate) const LANES: usize = 16;
 pub(super) type Lanes = [f32; LANES];
 
 /// One query's documents, in their given order.

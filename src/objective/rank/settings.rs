@@ -6,7 +6,7 @@ use crate::base::random::{Draws, Purpose};
 use crate::dataset::check_each;
 use crate::{Debias, Objective, PairMethod, Params, Result};
 
-pub(super) struct RankSettings {
+pub(crate) struct RankSettings {
     pub params: Params,
     pub gains: Gains,
     /// One for each rank of the largest query.
@@ -54,6 +54,10 @@ impl RankSettings {
 
     /// The random draws of one query in one round.
     pub fn draws(&self, round: usize, query_id: u64) -> Draws {
-        Draws::new(self.params.seed, round, Purpose::WithinQuery).substream(query_id)
+        self.draws_of_round(round).substream(query_id)
+    }
+
+    pub fn draws_of_round(&self, round: usize) -> Draws {
+        Draws::new(self.params.seed, round, Purpose::WithinQuery)
     }
 }

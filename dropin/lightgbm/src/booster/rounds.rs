@@ -67,7 +67,7 @@ impl Booster {
         if averages {
             add(sets, &trees, 1.0, threads)?;
         }
-        let (data, rows) = (read(&sets[0].data.0), self.crew.count(sets[0].scores.view().nrows())?);
+        let (data, rows) = (read(&sets[0].data.0), self.crew.count(sets[0].scores.shape().0)?);
         for mut tree in trees {
             if tree.nodes.len() == 1 {
                 tree.nodes[0].rows = rows as u64;
@@ -136,7 +136,7 @@ impl Booster {
     }
 
     fn constant_scores(&self, values: &[f64]) -> Result<RunningScores> {
-        let rows = self.training()?.sets[0].scores.view().nrows();
+        let rows = self.training()?.sets[0].scores.shape().0;
         RunningScores::new(rows, &try_collect((0..rows * values.len()).map(|at| values[at % values.len()]))?, &[])
     }
 
@@ -145,7 +145,7 @@ impl Booster {
         let Training { learner: Learner { stepper, .. }, sets, weights, .. } =
             self.training.as_mut().ok_or_else(untrainable)?;
         let scores = basis.unwrap_or(&mut sets[0].scores);
-        let (rows, outputs) = scores.view().dim();
+        let (rows, outputs) = scores.shape();
         let by_row = |values| {
             ArrayView2::from_shape((outputs, rows), values).expect("the caller's length is ours").reversed_axes()
         };
@@ -224,7 +224,7 @@ impl Booster {
         self.catch_up()?;
         let (forest, training) = (self.ensemble.forest(), self.training()?);
         ensure!(training.learner.aim.objective != Objective::Custom, State, "No objective function provided");
-        let (shape, outputs) = ((training.sets[0].scores.view().nrows(), forest.trees.len()), forest.outputs());
+        let (shape, outputs) = ((training.sets[0].scores.shape().0, forest.trees.len()), forest.outputs());
         ensure!(
             leaves.dim() == shape && shape.1 > 0,
             Argument,

@@ -49,7 +49,7 @@ impl Set {
             return self.scores.predictions(link, |value| value, threads);
         }
         let mut means = self.scores.predictions(Link::Identity, |sum| sum / divisor, threads)?;
-        means.chunks_mut(self.scores.view().ncols()).for_each(|row| link.apply(row));
+        means.chunks_mut(self.scores.shape().1).for_each(|row| link.apply(row));
         Ok(means)
     }
 
@@ -67,7 +67,7 @@ impl Set {
             let labels = match gauge.labels {
                 Labels::AsGiven => try_collect(fields.labels.iter().copied()),
                 Labels::Signs => signs_of(&fields.labels),
-                Labels::Classes => classes_of(&fields.labels, self.scores.view().ncols()),
+                Labels::Classes => classes_of(&fields.labels, self.scores.shape().1),
             };
             self.measured.push((key, labelled(&data, &labels?, true, crew)?));
         }
@@ -115,7 +115,7 @@ impl Booster {
     }
 
     pub fn count_scores(&self, index: i32) -> Result<usize> {
-        Ok(self.set(index)?.scores.view().len())
+        self.set(index).map(|set| set.scores.shape()).map(|(rows, outputs)| rows * outputs)
     }
 
     /// Writes a set's predictions, classes by rows.

@@ -31,11 +31,15 @@ pub fn check(config: &Config, crew: &Crew) -> Result<()> {
     let is_linear = config.flag("linear_tree");
     ensure!(!is_linear || crew.is_alone(), Unsupported, "linear_tree=true is not supported on several machines");
     ensure!(config.text("tree_learner") != "feature", Unsupported, "Do not support feature parallel in c api");
-    let device = config.text("device_type").to_uppercase();
+    let device = config.text("device_type");
+    ensure!(device != "gpu", Unsupported, "GPU Tree Learner was not enabled in this build: use device_type=cuda");
+    let is_first = config.int("gpu_device_id") <= 0
+        && config.int("num_gpu") == 1
+        && matches!(config.text("gpu_device_id_list"), "" | "0");
     ensure!(
-        device == "CPU",
+        device == "cpu" || is_first,
         Unsupported,
-        "{device} Tree Learner was not enabled in this build: only device_type=cpu is"
+        "device_type=cuda uses only the first visible GPU: choose it with CUDA_VISIBLE_DEVICES"
     );
     let is_torn = config.flag("force_col_wise") && config.flag("force_row_wise");
     ensure!(!is_torn, Parameter, "Cannot set both of `force_col_wise` and `force_row_wise` to `true` at the same time");
@@ -81,6 +85,7 @@ pub fn params(config: &Config, aim: &Aim, data: &Data) -> Result<Params> {
     let mut params = Params::default();
     (params.objective, params.loss, params.threads) = (aim.objective, aim.loss.clone(), config.threads());
     params.learning_rate = config.real("learning_rate");
+    params.set("device", config.text("device_type"))?;
     (params.max_leaves, params.max_depth) = (Some(config.count("num_leaves")), Some(config.count("max_depth")));
     (params.l1, params.l2) = (config.real("lambda_l1"), config.real("lambda_l2"));
     (params.min_gain, params.min_leaf_hessian) =

@@ -3,7 +3,7 @@
 use ferroboost::internals::ensure;
 use ferroboost::internals::xgboost::document::Value;
 use ferroboost::limits::MAX_LEAVES;
-use ferroboost::{Error, Params, Result};
+use ferroboost::{Device, Error, Params, Result};
 
 use super::settings::{Settings, Updater};
 use crate::config;
@@ -25,6 +25,7 @@ fn common(settings: &Settings) -> Params {
     params.learning_rate = settings.float("learning_rate").clamp(NEXT_TO_NOTHING, f64::MAX);
     (params.seed, params.threads) = (settings.get::<i64>("seed").cast_unsigned(), settings.threads());
     params.splits.max_step = Some(0.0);
+    params.device = if settings.text("device") == "cpu" { Device::Cpu } else { Device::Cuda };
     params
 }
 

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::str::FromStr;
 
+use ferroboost::internals::cuda::find_device;
 use ferroboost::internals::ensure;
 use ferroboost::internals::xgboost::document::Value;
 use ferroboost::{Error, Result};
@@ -160,16 +161,19 @@ impl Settings {
             Parameter,
             "Invalid argument for `device`: expected `cpu`, `cuda` or `cuda:<ordinal>`, not `{device:.60}`."
         );
-        if device != "cpu" {
-            ensure!(
-                !self.is("fail_on_invalid_gpu_id"),
-                Unsupported,
-                "`device={device}` is asked for, but there is no GPU to use"
-            );
-            log::warn("Device is changed from GPU to CPU, as this stand-in for XGBoost runs only on the CPU.");
+        if device == "cpu" {
+            return Ok(());
+        }
+        if let Err(lack) = find_device() {
+            ensure!(!self.is("fail_on_invalid_gpu_id"), Unsupported, "{lack}");
+            log::warn(&format!("Device is changed from GPU to CPU, as {lack}."));
             self.given.remove("device");
             self.values.insert("device", "cpu".into());
+            return Ok(());
         }
+        let advice = "only the first visible GPU is used, so choose it with CUDA_VISIBLE_DEVICES";
+        ensure!(ordinal.parse() == Ok(0), Unsupported, "`device={device}` is not supported: {advice}");
+        self.values.insert("device", "cuda:0".into());
         Ok(())
     }
 
