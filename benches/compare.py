@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from jobs import JOBS, Job
-from libraries import TRAINERS
+from libraries import TRAINERS, import_peers
 
 
 class Measurement(NamedTuple):
@@ -26,6 +26,7 @@ def memory_megabytes(field: str) -> float:
 
 def measure(library: str, job: Job, threads: int) -> Measurement:
     """Binning and boosting together. Memory is the rise of the resident peak over what the data takes."""
+    import_peers()
     reset_the_peak = "5"
     Path("/proc/self/clear_refs").write_text(reset_the_peak)
     before, start = memory_megabytes("VmRSS"), time.perf_counter()

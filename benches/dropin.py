@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 from jobs import JOBS, Job
-from libraries import TRAINERS
+from libraries import TRAINERS, import_peers
 
 ROOT = Path(__file__).resolve().parent.parent
 SITE = str(ROOT / "python/ferroboost/dropin/_site")
@@ -19,6 +19,7 @@ LEAST_SHARE = 0.8
 
 def measure(library: str, job: Job, threads: int) -> tuple[float, float, float]:
     """The seconds to bin and boost, the least to score the test set, and the loss there."""
+    import_peers()
     start, test, scoring = time.perf_counter(), job.x[job.train_rows :], []
     predict = TRAINERS[library](job, threads)
     training = time.perf_counter() - start

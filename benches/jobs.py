@@ -31,6 +31,7 @@ class Job:
     bins: int = 255
     min_leaf_rows: int = 1
     weights: Floats | None = None
+    device: str = "cpu"
 
     @property
     def train_rows(self) -> int:
@@ -67,15 +68,17 @@ def features_and_signal(rows: int, columns: int) -> tuple[Floats, Floats]:
     return x, signal
 
 
-def classification(leaves: int = 0, depth: int = 0, min_leaf_rows: int = 1, weighted: bool = False) -> Job:
-    x, signal = features_and_signal(1_250_000, 28)
+def classification(
+    leaves: int = 0, depth: int = 0, min_leaf_rows: int = 1, weighted: bool = False, rows: int = 1_000_000
+) -> Job:
+    x, signal = features_and_signal(rows * 5 // 4, 28)
     y = (signal > np.median(signal)).astype(np.float32)
-    weights = np.random.default_rng(0).lognormal(size=1_000_000).astype(np.float32) if weighted else None
+    weights = np.random.default_rng(0).lognormal(size=rows).astype(np.float32) if weighted else None
     return Job(x, y, 100, leaves=leaves, depth=depth, min_leaf_rows=min_leaf_rows, weights=weights)
 
 
-def ranking() -> Job:
-    x, signal = features_and_signal(4_000 * QUERY_ROWS, 136)
+def ranking(queries: int = 3_200) -> Job:
+    x, signal = features_and_signal(queries * 5 // 4 * QUERY_ROWS, 136)
     grades = np.digitize(signal, np.quantile(signal, [0.5, 0.8, 0.95, 0.99]))
     return Job(x, grades.astype(np.float32), 50, ranking=True, leaves=255)
 

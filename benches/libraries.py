@@ -1,15 +1,17 @@
-"""Each library at the same settings. A trainer bins and boosts, and returns the function that predicts."""
+"""Each library at the same settings. A trainer bins and boosts, and returns the function that predicts.
+
+A peer is imported when it first trains, as a machine with a GPU may have neither.
+"""
 
 from __future__ import annotations
 
 import ctypes
+import importlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import lightgbm
 import numpy as np
-import xgboost
 from jobs import Features, Job, Scores
 from numpy.typing import NDArray
 
@@ -33,7 +35,7 @@ def ferro(function: str, *arguments: object) -> None:
 
 
 def ferro_new(function: str, *arguments: object) -> ctypes.c_void_p:
-    """Makes a handle. Runs are short, so none is freed."""
+    """Makes a handle. Runs are short, so only what holds a GPU's memory is freed."""
     handle = ctypes.c_void_p()
     ferro(function, *arguments, ctypes.byref(handle))
     return handle
@@ -47,6 +49,12 @@ def matrix_view(x: Features) -> ctypes.c_void_p:
     return ferro_new("matrix_csr_view", x.indptr, x.indices, ferro_i32, x.data, ferro_f32, *x.shape, int(x.nnz))
 
 
+def import_peers() -> None:
+    """So that their first training does not pay for it."""
+    for peer in "xgboost", "lightgbm":
+        importlib.import_module(peer)
+
+
 def objective(job: Job, binary: str, multiclass: str, ranking: str) -> str:
     return ranking if job.ranking else multiclass if job.classes else binary
 
@@ -55,7 +63,7 @@ def train_ferroboost(job: Job, threads: int) -> Predictor:
     params = (
         f"objective={objective(job, 'logistic', 'softmax', 'rank_ndcg')} growth={'leaf' if job.leaves else 'depth'} "
         f"max_leaves={job.leaves} max_depth={job.depth} min_leaf_rows={job.min_leaf_rows} min_leaf_hessian=1 "
-        f"learning_rate=0.1 l2=1 max_bins={job.bins} rank_truncation=30 threads={threads}"
+        f"learning_rate=0.1 l2=1 max_bins={job.bins} rank_truncation=30 threads={threads} device={job.device}"
     ).encode()
     x = job.x[: job.train_rows]
     data = ferro_new("dataset_new", matrix_view(x), None, params)
@@ -71,10 +79,11 @@ def train_ferroboost(job: Job, threads: int) -> Predictor:
     booster = ferro_new("booster_new", data, params)
     ferro("booster_train", booster, job.rounds)
     model = ferro_new("booster_model", booster)
+    FERROBOOST.ferro_booster_free(booster)
 
     def predict(x: Features) -> Scores:
         out = np.empty(x.shape[0] * max(job.classes, 1))
-        ferro("model_predict", model, matrix_view(x), None, out, len(out))
+        ferro("model_predict", model, matrix_view(x), f"device={job.device}".encode(), out, len(out))
         return out
 
     return predict
@@ -82,6 +91,8 @@ def train_ferroboost(job: Job, threads: int) -> Predictor:
 
 def train_xgboost(job: Job, threads: int) -> Predictor:
     """XGBoost has no limit on a leaf's rows, so it ignores `min_leaf_rows`."""
+    import xgboost
+
     params = {
         "objective": objective(job, "binary:logistic", "multi:softprob", "rank:ndcg"),
         "num_class": job.classes,
@@ -93,6 +104,7 @@ def train_xgboost(job: Job, threads: int) -> Predictor:
         "lambda": 1,
         "max_bin": job.bins,
         "nthread": threads,
+        "device": job.device,
     } | ({"lambdarank_num_pair_per_sample": 30} if job.ranking else {})
     x, y = job.x[: job.train_rows], job.y[: job.train_rows]
     data = xgboost.QuantileDMatrix(x, y, weight=job.weights, group=job.query_sizes, max_bin=job.bins, nthread=threads)
@@ -101,6 +113,8 @@ def train_xgboost(job: Job, threads: int) -> Predictor:
 
 
 def train_lightgbm(job: Job, threads: int) -> Predictor:
+    import lightgbm
+
     params = {
         "objective": objective(job, "binary", "multiclass", "lambdarank"),
         "num_class": max(job.classes, 1),
