@@ -1,22 +1,33 @@
 // The library as a guest in its host's process.
 
 #include <dirent.h>
+#include <malloc.h>
 #include <sys/wait.h>
 
+#include <array>
 #include <clocale>
 #include <csignal>
+#include <fstream>
 
 #include "support.hpp"
 
 namespace {
 
-size_t threads_in_process() {
-  size_t threads = 0;
-  DIR *tasks = opendir("/proc/self/task");
-  if (!tasks) throw std::runtime_error("could not list the process's threads");
-  while (const dirent *entry = readdir(tasks)) threads += entry->d_name[0] != '.';
-  closedir(tasks);
-  return threads;
+size_t entries_in(const char *path) {
+  size_t entries = 0;
+  DIR *folder = opendir(path);
+  if (!folder) throw std::runtime_error(std::string("could not list ") + path);
+  while (const dirent *entry = readdir(folder)) entries += entry->d_name[0] != '.';
+  closedir(folder);
+  return entries;
+}
+
+size_t threads_in_process() { return entries_in("/proc/self/task"); }
+
+size_t mapped_pages() {
+  size_t pages = 0;
+  std::ifstream("/proc/self/statm") >> pages;
+  return pages;
 }
 
 // Runs `checks` in a forked child, which must use threads of its own. The alarm turns a hang into a failure.
@@ -124,6 +135,31 @@ TEST(Host, HandlesAreFreedInAnyOrder) {
       ASSERT_TRUE(!validation || validation.bin_mapper(0).is_aligned(mapper));
     }
   } while (std::next_permutation(std::begin(order), std::end(order)));
+}
+
+TEST(Host, CreatingAndFreeingHandlesKeepsMemoryFlat) {
+  const Table table = random_table(200, 2, 5);
+  const auto cycle = [&](int times) {
+    while (times-- > 0) {
+      const Dataset data = table.labelled(Dataset(table.matrix()));
+      Booster booster(data);
+      booster.add_validation(data);
+      booster.train(1);
+      const Checkpoint checkpoint = booster.checkpoint();
+      const Model model = Model::from_buffer(booster.model().to_buffer());
+      model.predict(table.matrix(), "engine=sliced");
+      const Histogram histogram(column_of({1, 1, 0}, 2), {{1, 2, 3}});
+      const BinMapper mapper = data.bin_mapper(0);
+      EXPECT_NE(ferro_booster_set_params(booster.get(), "no_such_key=1"), FERRO_OK);
+    }
+    return std::array<size_t, 4>{mallinfo2().uordblks, mapped_pages(), entries_in("/proc/self/fd"), threads_in_process()};
+  };
+  // The slack is less than the least allocation, or the least mapping, for each cycle.
+  const auto before = cycle(100), after = cycle(2000);
+  EXPECT_LT(after[0], before[0] + 2000 * 16);
+  EXPECT_LT(after[1], before[1] + 1000);
+  EXPECT_LE(after[2], before[2]);
+  EXPECT_LE(after[3], before[3]);
 }
 
 TEST(Host, BuildingBlocksOutliveWhatTheyWereMadeFrom) {
