@@ -61,8 +61,9 @@ pub mod cuda {
     pub use crate::gpu::{Compiled, find_device};
 
     /// Each program as NVRTC compiles it for a compute capability, with the names of its kernels.
-    pub fn compile_all(architecture: u32) -> Result<Vec<(Compiled, Vec<&'static str>)>> {
+    pub fn compile_all(architecture: i32) -> Result<Vec<(Compiled, Vec<&'static str>)>> {
+        let target = crate::gpu::Target { architecture, major_version: i32::MAX };
         let programs = [&crate::cuda::TRAINING, &crate::predict::cuda::SCORING];
-        programs.iter().map(|program| Ok((program.compile(architecture)?, program.kernels()))).collect()
+        programs.iter().map(|program| Ok((program.compile(target)?, program.kernels()))).collect()
     }
 }

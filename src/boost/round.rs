@@ -63,6 +63,8 @@ impl Booster {
         }
         let (started, terms) = (Instant::now(), self.solver.is_some().then(|| Terms::of(&self.ledger.forest)));
         let outcome = group.share_failure(self.try_round(workers, given));
+        // Scores that went down with their device are replayed.
+        self.is_torn |= outcome.is_err() && self.sheets[0].scores.read().is_err();
         if self.is_torn {
             terms.into_iter().for_each(|terms| terms.put_in(&mut self.ledger.forest));
             // The round's own error says more. If this fails too, the next round tries again.

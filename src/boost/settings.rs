@@ -3,6 +3,7 @@
 use super::sampling::RowSampler;
 use super::{Booster, Learner, dropout, threads_for};
 use crate::base::error::ensure;
+use crate::base::workers::Workers;
 use crate::dataset::{Targets, check_params_agree};
 use crate::learn::Replayer;
 use crate::objective::{self, Loss};
@@ -236,8 +237,10 @@ impl Booster {
         // A device holds only what its own way of sampling reads.
         let is_kept = is_light && (!self.learner.is_on_device() || sampler.samples_like(&self.sampler));
         let learner = (!is_kept).then(|| Learner::new(train, targets, params, isa, threads)).transpose()?;
-        // Scores that went down with their device are replayed before the next round.
-        self.is_torn |= !is_kept && self.sheets[0].scores.write().is_err();
+        if !is_kept && self.sheets[0].scores.write().is_err() {
+            // They went down with their device, or stayed with the parent of a fork.
+            self.rewind(self.ledger.records.len(), &Workers::new(self.threads)?)?;
+        }
         self.sampler = sampler;
         self.loss = loss;
         learner.into_iter().for_each(|learner| self.learner = learner);

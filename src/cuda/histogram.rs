@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use super::bins::{Grid, TILE_COLUMNS};
 use super::common::{Cell, Pair, Steps};
+use super::search::Found;
 use crate::binning::schema::Schema;
 use crate::gpu::{Array, Launcher, Ptr, Room, device_code};
 use crate::learn::split::Criteria;
 use crate::{BinKind, Dataset, Params, Result};
 
-/// What the kept histograms may take.
-const CACHE_BYTES: usize = 256 << 20;
+/// What the histograms, and the splits that are found in them, may take.
+const POOL_BYTES: usize = 768 << 20;
 const MOST_CACHE_SLOTS: usize = 1 << 10;
 /// With fewer rows, a block would spend more on clearing and emptying its shared memory than on them.
 const LEAST_BLOCK_ROWS: usize = 1 << 11;
@@ -80,9 +81,9 @@ pub(super) struct Builds {
 
 /// The most histograms that are kept between steps, and the most that one launch makes.
 pub(super) fn cache_slots(data: &Dataset, params: &Params) -> usize {
-    let bytes = size_of::<Cell>() * cells_of(data.schema());
+    let bytes = 3 * size_of::<Cell>() * cells_of(data.schema()) + 2 * size_of::<Found>() * data.schema().features.len();
     let leaves = params.leaf_limit().min(data.rows()).min(1 << params.depth_limit().min(30));
-    (CACHE_BYTES / bytes.max(1)).min(leaves).clamp(2, MOST_CACHE_SLOTS)
+    (POOL_BYTES / bytes.max(1)).min(leaves).clamp(2, MOST_CACHE_SLOTS)
 }
 
 pub(super) fn cells_of(schema: &Schema) -> usize {

@@ -1,4 +1,4 @@
-//! The device as a back end. A step is one copy to it, five launches and one wait.
+//! The device as a back end. A step is one copy to it, five launches and one wait for them.
 
 use std::collections::BTreeSet;
 

@@ -7,19 +7,19 @@ use bytemuck::Pod;
 use cudarc::driver::result::{self, DriverError, device, module, primary_ctx, stream};
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
 
-use super::{Kernel, Ptr, nvrtc};
+use super::nvrtc::Nvrtc;
+use super::{Kernel, Ptr, Target};
 use crate::base::error::ensure;
 use crate::{Error, Result};
 
 /// Volta, whose threads can wait for each other within a warp.
-const LEAST_ARCHITECTURE: u32 = 70;
+const LEAST_ARCHITECTURE: i32 = 70;
 
 /// The first device that the process can see. All its work goes through one stream, and so runs in order.
 pub(crate) struct Gpu {
     context: sys::CUcontext,
     stream: sys::CUstream,
-    /// Its compute capability, such as 90 for 9.0.
-    pub architecture: u32,
+    pub target: Target,
     pub multiprocessors: usize,
 }
 
@@ -54,12 +54,11 @@ impl Gpu {
     /// The device, once it and NVRTC are known to be there.
     pub fn get() -> Result<&'static Self> {
         static GPU: OnceLock<Gpu> = OnceLock::new();
-        if let Some(gpu) = GPU.get() {
-            return Ok(gpu);
-        }
-        find_device()?;
-        nvrtc::load()?;
-        Self::open().map(|gpu| GPU.get_or_init(|| gpu))
+        let gpu = match GPU.get() {
+            Some(gpu) => gpu,
+            None => find_device().and_then(|()| Self::open()).map(|gpu| GPU.get_or_init(|| gpu))?,
+        };
+        Nvrtc::get(gpu.target).map(|_| gpu)
     }
 
     fn open() -> Result<Self> {
@@ -68,7 +67,7 @@ impl Gpu {
         let ask = |attribute| unsafe { device::get_attribute(device, attribute) }.map_err(failed("to describe itself"));
         let major = ask(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
         let minor = ask(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
-        let architecture = (10 * major + minor).cast_unsigned();
+        let architecture = 10 * major + minor;
         ensure!(
             architecture >= LEAST_ARCHITECTURE,
             Unsupported,
@@ -77,7 +76,11 @@ impl Gpu {
         let multiprocessors = ask(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as usize;
         // SAFETY: `device` came from the driver.
         let context = unsafe { primary_ctx::retain(device) }.map_err(failed("to make a context"))?;
-        let gpu = Self { context, stream: stream::null(), architecture, multiprocessors };
+        let mut version = 0;
+        // SAFETY: it writes one number.
+        unsafe { sys::cuDriverGetVersion(&mut version) }.result().map_err(failed("to give its version"))?;
+        let target = Target { architecture, major_version: version / 1000 };
+        let gpu = Self { context, stream: stream::null(), target, multiprocessors };
         let stream = gpu.within("to make a stream", || stream::create(stream::StreamKind::NonBlocking))?;
         Ok(Self { stream, ..gpu })
     }
@@ -111,14 +114,15 @@ impl Gpu {
         self.within("to report its memory", || result::mem_get_info().map(|(free, _)| free))
     }
 
-    /// Queues a copy to the device.
+    /// Waits for all that is queued, and copies to the device.
     pub fn write<T: Pod>(&self, to: Ptr<T>, values: &[T]) -> Result<()> {
         if values.is_empty() {
             return Ok(());
         }
-        // SAFETY: the driver has read memory that is not pinned by the time it returns. Only a caller's rows to score
-        // can be pinned, and scoring waits before it returns.
-        self.within("to take data", || unsafe { result::memcpy_htod_async(to.address(), values, self.stream) })
+        // SAFETY: `values` are borrowed until the copy has ended.
+        self.within("to take data", || unsafe {
+            result::memcpy_htod_async(to.address(), values, self.stream).and(stream::synchronize(self.stream))
+        })
     }
 
     /// Waits for all that is queued, and copies from the device.
@@ -148,7 +152,7 @@ impl Gpu {
     pub(super) fn load(&self, image: &[u8], names: &[&str]) -> Result<Vec<Function>> {
         let names = names.iter().map(|&name| CString::new(name).expect("a kernel's name is an identifier"));
         // SAFETY: the image is a whole cubin, or PTX with its terminator, and the module is never unloaded.
-        self.within("to load the kernels, as it does if NVRTC is newer than the driver", || unsafe {
+        self.within("to load the kernels", || unsafe {
             let module = module::load_data(image.as_ptr().cast())?;
             names.map(|name| module::get_function(module, name).map(Function)).collect()
         })

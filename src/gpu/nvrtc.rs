@@ -1,22 +1,23 @@
-//! Finding NVIDIA's run-time compiler, and the border with it.
+//! The border with NVIDIA's run-time compiler.
+//!
+//! Its functions are taken from the very library that was chosen. cudarc would take them from the first on the loader's
+//! path, which may be too new for the driver or the device.
 
-use std::env;
-use std::ffi::{CStr, CString};
-use std::path::PathBuf;
+use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::ptr::{null, null_mut};
 use std::sync::OnceLock;
 
-use cudarc::nvrtc::result::{self, NvrtcError};
-use cudarc::nvrtc::sys;
 use libloading::Library;
 
+use super::installations::candidates;
+use crate::base::error::ensure;
 use crate::{Error, Result};
 
-/// cudarc asks for these names too, and so gets the library that was loaded here, wherever that is.
-const NAMES: [&str; 3] = ["libnvrtc.so", "libnvrtc.so.13", "libnvrtc.so.12"];
-/// Where a toolkit, conda and pip put it, below an installation's root.
-const FOLDERS: [&str; 3] = ["lib64", "lib", "lib/python3*/*-packages/nvidia/cu*/lib"];
+const OLDEST_MAJOR_VERSION: c_int = 12;
 /// Every operation is rounded as IEEE 754 says, as on the processor.
-const EXACT: [&str; 4] = ["--fmad=false", "--ftz=false", "--prec-div=true", "--prec-sqrt=true"];
+const OPTIONS: [&CStr; 5] = [c"--std=c++17", c"--fmad=false", c"--ftz=false", c"--prec-div=true", c"--prec-sqrt=true"];
+
+type Program = *mut c_void;
 
 /// What NVRTC makes of a program.
 pub struct Compiled {
@@ -28,97 +29,115 @@ pub struct Compiled {
     pub log: String,
 }
 
-/// Loads the library for good.
-pub(super) fn load() -> Result<()> {
-    static LIBRARY: OnceLock<Library> = OnceLock::new();
-    if LIBRARY.get().is_none() {
-        let library = find()?;
-        LIBRARY.get_or_init(|| library);
-    }
+/// What the code must run on.
+#[derive(Clone, Copy)]
+pub(crate) struct Target {
+    /// A compute capability, such as 90 for 9.0.
+    pub architecture: c_int,
+    /// That of the driver's CUDA, which can't load what a later compiler makes.
+    pub major_version: c_int,
+}
+
+pub(super) struct Nvrtc {
+    library: Library,
+    architectures: Vec<c_int>,
+}
+
+/// Calls a function of `$library`, whose parameters must have these types, and checks its status.
+macro_rules! call {
+    ($library:expr, $name:expr, $($argument:expr => $kind:ty),*) => {
+        $library
+            .get::<unsafe extern "C" fn($($kind),*) -> c_int>($name)
+            .map_err(|_| Error::Unsupported(format!("NVRTC lacks {}", $name)))
+            .and_then(|function| check($name, function($($argument),*)))
+    };
+}
+
+fn check(function: &str, status: c_int) -> Result<()> {
+    ensure!(status == 0, Resources, "{function} failed with NVRTC error {status}");
     Ok(())
 }
 
-fn find() -> Result<Library> {
-    let (folders, places) = match env::var_os("FERRO_NVRTC").map(PathBuf::from) {
-        Some(folder) => (vec![folder.clone()], format!("in FERRO_NVRTC={}", folder.display())),
-        None => {
-            let roots = roots();
-            let listed = Vec::from_iter(roots.iter().map(|root| root.display().to_string())).join(", ");
-            // A name without a folder is for the system's loader to find.
-            let folders = [PathBuf::new()].into_iter().chain(roots.iter().flat_map(|root| folders_below(root)));
-            (folders.collect(), format!("on the loader's path, nor in {} below {listed}", FOLDERS.join(", ")))
+impl Nvrtc {
+    /// The first installation that suits the first `target` that is asked for. It stays loaded for good.
+    pub fn get(target: Target) -> Result<&'static Self> {
+        static CHOSEN: OnceLock<Nvrtc> = OnceLock::new();
+        if let Some(chosen) = CHOSEN.get() {
+            return Ok(chosen);
         }
-    };
-    let mut paths = folders.iter().flat_map(|folder| NAMES.map(|name| folder.join(name)));
-    // SAFETY: loading NVRTC runs only its own initialisers.
-    paths.find_map(|path| unsafe { Library::new(path) }.ok()).ok_or_else(|| {
-        Error::Unsupported(format!(
-            "device=cuda needs NVRTC 12 or 13, but there is no libnvrtc.so {places}. Install it with \
-             `pip install nvidia-cuda-nvrtc-cu12`, or set FERRO_NVRTC to its folder"
-        ))
-    })
-}
-
-/// The toolkit's, and that of each installation whose programs are on the path.
-fn roots() -> Vec<PathBuf> {
-    let path = env::var_os("PATH").unwrap_or_default();
-    let named = ["VIRTUAL_ENV", "CONDA_PREFIX", "CUDA_HOME"].into_iter().filter_map(env::var_os).map(PathBuf::from);
-    let on_path = env::split_paths(&path).filter_map(|programs| programs.parent().map(PathBuf::from));
-    let mut roots = Vec::new();
-    for root in named.chain(on_path).chain(["/usr/local/cuda".into()]) {
-        if root.is_absolute() && !roots.contains(&root) {
-            roots.push(root);
-        }
-    }
-    roots
-}
-
-fn folders_below(root: &std::path::Path) -> impl Iterator<Item = PathBuf> {
-    let root = glob::Pattern::escape(&root.to_string_lossy());
-    FOLDERS.into_iter().filter_map(move |folder| glob::glob(&format!("{root}/{folder}")).ok()).flatten().flatten()
-}
-
-/// Compiles `source` for a compute capability, such as 90.
-pub(super) fn compile(source: &str, architecture: u32) -> Result<Compiled> {
-    load()?;
-    let failed = |cause: NvrtcError| Error::Resources(format!("NVRTC failed: {:?}", cause.0));
-    let target = target(architecture, &known_architectures().map_err(failed)?)?;
-    let source = CString::new(source).expect("the kernels' source has no NUL");
-    let program = result::create_program(&source, None).map_err(failed)?;
-    // SAFETY: the program is valid until it is destroyed here, and each buffer has the size that NVRTC asked for.
-    unsafe {
-        let outcome = result::compile_program(program, &[&[target.as_str(), "--std=c++17"][..], &EXACT].concat());
-        let log = result::get_program_log(program).unwrap_or_default();
-        let log = CStr::from_bytes_until_nul(bytemuck::cast_slice(&log)).unwrap_or_default().to_string_lossy();
-        let compiled = outcome.and_then(|()| {
-            let mut size = 0;
-            sys::nvrtcGetCUBINSize(program, &mut size).result()?;
-            let mut cubin = vec![0u8; size];
-            if size > 0 {
-                sys::nvrtcGetCUBIN(program, cubin.as_mut_ptr().cast()).result()?;
+        let ((paths, places), mut unsuited) = (candidates(), String::new());
+        for path in paths {
+            // SAFETY: loading NVRTC runs only its own initialisers.
+            match unsafe { Library::new(&path) }.map(|library| Self::if_suited(library, target)) {
+                Ok(Ok(suited)) => return Ok(CHOSEN.get_or_init(|| suited)),
+                Ok(Err(fault)) => unsuited += &format!(" ({}: {fault})", path.display()),
+                Err(_) => {}
             }
-            Ok(Compiled { ptx: bytemuck::cast_vec(result::get_ptx(program)?), cubin, log: log.to_string() })
-        });
-        result::destroy_program(program).map_err(failed)?;
-        compiled.map_err(|cause| Error::Resources(format!("{}\n{log}", failed(cause))))
+        }
+        Err(Error::Unsupported(format!(
+            "device=cuda needs NVRTC, but found no usable libnvrtc.so {places}{unsuited}. Install it with \
+             `pip install nvidia-cuda-nvrtc-cu12`, or set FERRO_NVRTC to its folder"
+        )))
     }
-}
 
-fn known_architectures() -> std::result::Result<Vec<i32>, NvrtcError> {
-    let mut count = 0;
-    // SAFETY: the list has the length that NVRTC asked for.
-    unsafe {
-        sys::nvrtcGetNumSupportedArchs(&mut count).result()?;
-        let mut known = vec![0; count as usize];
-        sys::nvrtcGetSupportedArchs(known.as_mut_ptr()).result().map(|()| known)
+    fn if_suited(library: Library, Target { architecture, major_version }: Target) -> Result<Self> {
+        let (mut major, mut minor, mut count) = (0, 0, 0);
+        // SAFETY: the types are those of nvrtc.h.
+        unsafe { call!(library, "nvrtcVersion", &mut major => *mut c_int, &mut minor => *mut c_int) }?;
+        ensure!(major >= OLDEST_MAJOR_VERSION, Unsupported, "version {major} is older than {OLDEST_MAJOR_VERSION}");
+        ensure!(major <= major_version, Unsupported, "version {major} is newer than the driver's {major_version}");
+        // SAFETY: likewise, and the list has the length that NVRTC asked for.
+        let architectures = unsafe {
+            call!(library, "nvrtcGetNumSupportedArchs", &mut count => *mut c_int)?;
+            let mut known = vec![0; count as usize];
+            call!(library, "nvrtcGetSupportedArchs", known.as_mut_ptr() => *mut c_int).map(|()| known)
+        }?;
+        let nvrtc = Self { library, architectures };
+        nvrtc.option_for(architecture).map(|_| nvrtc)
     }
-}
 
-/// Machine code if possible, as a driver can't read the assembly of a later NVRTC.
-fn target(architecture: u32, known: &[i32]) -> Result<String> {
-    match known.iter().map(|it| it.cast_unsigned()).filter(|&it| it <= architecture).max() {
-        Some(nearest) if nearest == architecture => Ok(format!("--gpu-architecture=sm_{nearest}")),
-        Some(nearest) => Ok(format!("--gpu-architecture=compute_{nearest}")),
-        None => Err(Error::Unsupported(format!("this NVRTC is too new for sm_{architecture}; install NVRTC 12"))),
+    /// It asks for machine code if possible, as a driver can't read the assembly of even a slightly later NVRTC.
+    fn option_for(&self, architecture: c_int) -> Result<CString> {
+        let nearest = self.architectures.iter().copied().filter(|&known| known <= architecture).max();
+        let nearest = nearest.ok_or_else(|| Error::Unsupported(format!("it is too new for sm_{architecture}")))?;
+        let kind = if nearest == architecture { "sm" } else { "compute" };
+        Ok(CString::new(format!("--gpu-architecture={kind}_{nearest}")).expect("it has no NUL"))
+    }
+
+    pub fn compile(&self, source: &str, architecture: c_int) -> Result<Compiled> {
+        let (source, target) = (CString::new(source).expect("the kernels have no NUL"), self.option_for(architecture)?);
+        let (options, mut program) =
+            (Vec::from_iter(OPTIONS.iter().chain([&&*target]).map(|it| it.as_ptr())), null_mut());
+        // SAFETY: the types are those of nvrtc.h, and the program is valid until it is destroyed here.
+        unsafe {
+            call!(
+                self.library, "nvrtcCreateProgram", &mut program => *mut Program, source.as_ptr() => *const c_char,
+                null() => *const c_char, 0 => c_int, null() => *const *const c_char, null() => *const *const c_char
+            )?;
+            let outcome = call!(
+                self.library, "nvrtcCompileProgram", program => Program, options.len() as c_int => c_int,
+                options.as_ptr() => *const *const c_char
+            );
+            let [log, ptx, cubin] = ["ProgramLog", "PTX", "CUBIN"].map(|part| self.output(program, part));
+            call!(self.library, "nvrtcDestroyProgram", &mut program => *mut Program)?;
+            let log = String::from_utf8_lossy(&log?).trim_end_matches('\0').to_owned();
+            outcome.map_err(|failure| Error::Resources(format!("{failure}\n{log}")))?;
+            Ok(Compiled { ptx: ptx?, cubin: cubin?, log })
+        }
+    }
+
+    /// # Safety
+    /// `program` is valid, and `part` names one of its outputs.
+    unsafe fn output(&self, program: Program, part: &str) -> Result<Vec<u8>> {
+        let (getter, sizer, mut size) = (format!("nvrtcGet{part}"), format!("nvrtcGet{part}Size"), 0);
+        // SAFETY: the types are those of nvrtc.h, and the buffer has the size that NVRTC asked for.
+        unsafe {
+            call!(self.library, sizer.as_str(), program => Program, &mut size => *mut usize)?;
+            let mut bytes = vec![0; size];
+            if size > 0 {
+                call!(self.library, getter.as_str(), program => Program, bytes.as_mut_ptr() => *mut u8)?;
+            }
+            Ok(bytes)
+        }
     }
 }

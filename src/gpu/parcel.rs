@@ -9,7 +9,7 @@ use crate::Result;
 const ALIGNMENT: usize = 16;
 const LEAST_BYTES: usize = 1 << 16;
 
-/// Its memory on the device is used again for the next. The stream's order keeps that from a kernel's feet.
+/// Its memory on the device is used again for the next, which lands only after the kernels that were queued before.
 pub(crate) struct Parcel {
     bytes: Vec<u8>,
     landing: Array<u8>,
@@ -34,7 +34,7 @@ impl Parcel {
         Place(Ptr::new(start as u64))
     }
 
-    /// Queues the copy of what was added, and starts the next parcel.
+    /// Copies what was added, and starts the next parcel.
     pub fn send(&mut self) -> Result<()> {
         let (bytes, gpu) = (std::mem::take(&mut self.bytes), self.gpu());
         if bytes.len() > self.landing.len() {

@@ -3,7 +3,8 @@
 use std::sync::{Mutex, OnceLock};
 
 use super::driver::Function;
-use super::{Compiled, Gpu, Kernel, nvrtc};
+use super::nvrtc::Nvrtc;
+use super::{Compiled, Gpu, Kernel, Target};
 use crate::base::workers::lock;
 use crate::{Error, Result};
 
@@ -42,13 +43,11 @@ impl Program {
         self.parts.iter().flat_map(|part| part.kernels).copied().collect()
     }
 
-    /// For a compute capability, such as 90. It needs NVRTC, but no driver.
-    pub fn compile(&self, architecture: u32) -> Result<Compiled> {
+    /// It needs NVRTC, but no driver.
+    pub fn compile(&self, target: Target) -> Result<Compiled> {
         let text = |part: &Part| format!("{}#line 1 \"{}\"\n{}", (part.declarations)(), part.file, part.code);
-        nvrtc::compile(
-            &String::from_iter([PRELUDE.into()].into_iter().chain(self.parts.iter().map(text))),
-            architecture,
-        )
+        let source = String::from_iter([PRELUDE.into()].into_iter().chain(self.parts.iter().map(text)));
+        Nvrtc::get(target)?.compile(&source, target.architecture)
     }
 
     pub fn launcher(&self) -> Result<&Launcher> {
@@ -60,7 +59,7 @@ impl Program {
             return Ok(launcher);
         }
         let (gpu, names) = (Gpu::get()?, self.kernels());
-        let Compiled { ptx, cubin, .. } = self.compile(gpu.architecture)?;
+        let Compiled { ptx, cubin, .. } = self.compile(gpu.target)?;
         let functions = gpu.load(if cubin.is_empty() { &ptx } else { &cubin }, &names)?;
         Ok(self.launcher.get_or_init(|| Launcher { gpu, functions: names.into_iter().zip(functions).collect() }))
     }

@@ -19,7 +19,7 @@ pub static EMULATOR_FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
 /// Once they are loaded, these answer to the real libraries' names.
 pub static EMULATOR: LazyLock<[Library; 2]> = LazyLock::new(|| {
     // SAFETY: they are our own, and have no initialisers that matter.
-    ["libcuda.so", "libnvrtc.so"].map(|name| unsafe { Library::new(EMULATOR_FOLDER.join(name)) }.unwrap())
+    ["libcuda.so", "libnvrtc.so.13"].map(|name| unsafe { Library::new(EMULATOR_FOLDER.join(name)) }.unwrap())
 });
 
 pub fn on(device: &str, params: &str) -> Params {

@@ -18,6 +18,7 @@ struct Gauges {
     contexts: Cell<i64>,
     free_bytes: Cell<i64>,
     failing_launch: Cell<i64>,
+    is_lost: Cell<i64>,
 }
 
 /// This thread's.
@@ -38,7 +39,7 @@ fn after_the_first_round_nothing_crosses_for_each_row() {
 
     booster.train(1).unwrap();
     let [launches, waits, up, down] = traffic();
-    assert!(launches <= 5 * depth + 4 && waits <= depth + 3 && up + down < 10_000, "{launches} {waits} {up} {down}");
+    assert!(launches <= 5 * depth + 4 && waits <= depth + 4 && up + down < 10_000, "{launches} {waits} {up} {down}");
     for expected in [30_000 * 8, 0] {
         booster.scores(TRAINING_SET).unwrap();
         assert_eq!(traffic()[3], expected);
@@ -86,6 +87,23 @@ fn a_round_that_fails_at_any_launch_leaves_no_trace() {
     assert_same(&both, "at last");
 }
 
+#[test]
+fn the_finished_rounds_outlive_the_device() {
+    let (data, gauges) = (Table::random(1, 200, 2, 20).dataset(None, ""), gauges());
+    for tries_a_round in [true, false] {
+        let mut both = boosters(&data, "max_leaves=3");
+        both.iter_mut().for_each(|booster| booster.train(2).unwrap());
+        gauges.is_lost.set(1);
+        match tries_a_round {
+            true => assert!(both[1].train(1).is_err()),
+            false => both[1].set_params(&on("cpu", "max_leaves=3")).unwrap(),
+        }
+        assert_same(&both, "lost");
+        assert!(both[0].checkpoint().unwrap().to_bytes().unwrap() == both[1].checkpoint().unwrap().to_bytes().unwrap());
+        gauges.is_lost.set(0);
+    }
+}
+
 /// Each case runs in a process of its own, which has only the libraries that it is given.
 #[test]
 fn the_first_thing_that_the_machine_lacks_is_named() {
@@ -94,21 +112,23 @@ fn the_first_thing_that_the_machine_lacks_is_named() {
         let message = Booster::new(&data, &"device=cuda".parse().unwrap()).unwrap_err().to_string();
         return expected.split('|').for_each(|part| assert!(message.contains(part), "{message}"));
     }
-    let driver_alone = tempfile::tempdir().unwrap();
-    std::fs::copy(EMULATOR_FOLDER.join("libcuda.so"), driver_alone.path().join("libcuda.so")).unwrap();
+    let nvrtc = |version| vec![("FERRO_NVRTC", EMULATOR_FOLDER.to_str().unwrap()), ("EMULATED_NVRTC", version)];
     let mut cases = vec![
-        (driver_alone.path(), "0", "no CUDA device"),
-        (driver_alone.path(), "1", "NVRTC|FERRO_NVRTC=/absent|pip install nvidia-cuda-nvrtc-cu12"),
+        (vec![("EMULATED_DEVICES", "0"), ("FERRO_NVRTC", "/absent")], "no CUDA device"),
+        (vec![("FERRO_NVRTC", "/absent")], "NVRTC|FERRO_NVRTC=/absent|pip install nvidia-cuda-nvrtc-cu12"),
+        (nvrtc("11"), "version 11 is older than 12"),
+        (nvrtc("13"), "version 13 is newer than the driver's 12"),
     ];
     // SAFETY: loading a driver has no effect until it is started.
     if unsafe { libloading::Library::new("libcuda.so.1") }.is_err() {
-        cases.push(("/absent".as_ref(), "1", "driver"));
+        cases.push((vec![("LD_LIBRARY_PATH", "/absent")], "NVIDIA's driver"));
     }
-    for (libraries, devices, expected) in cases {
+    for (variables, expected) in cases {
         let output = Command::new(std::env::current_exe().unwrap())
             .arg(std::thread::current().name().unwrap())
-            .env("LD_LIBRARY_PATH", libraries)
-            .envs([("EMULATED_DEVICES", devices), ("FERRO_NVRTC", "/absent"), ("EXPECTED_ERROR", expected)])
+            .env("LD_LIBRARY_PATH", &*EMULATOR_FOLDER)
+            .envs(variables)
+            .env("EXPECTED_ERROR", expected)
             .output()
             .unwrap();
         let report = String::from_utf8_lossy(&output.stdout);

@@ -10,6 +10,7 @@
 #include <map>
 #include <mutex>
 #include <string>
+#include <utility>
 
 namespace {
 
@@ -30,8 +31,12 @@ struct Gauges {
   int64_t free_bytes = int64_t(1) << 40;
   // The number of the launch that is to fail.
   int64_t failing_launch = -1;
+  // As after a real fault, nothing more comes back from the device.
+  int64_t is_lost = 0;
 };
 thread_local Gauges gauges;
+// Whether a kernel was launched since the last wait.
+thread_local bool is_busy;
 
 std::mutex mutex;
 // By their ends.
@@ -62,6 +67,7 @@ Status cuInit(unsigned) {
 }
 
 Status cuGetErrorString(Status, const char** words) { return *words = "emulated failure", kSuccess; }
+Status cuDriverGetVersion(int* version) { return *version = 12040, kSuccess; }
 Status cuDeviceGetCount(int* count) { return *count = 1, kSuccess; }
 Status cuDeviceGet(int* device, int) { return *device = 0, kSuccess; }
 
@@ -75,7 +81,12 @@ Status cuDevicePrimaryCtxRetain(void** context, int) { return *context = &handle
 Status cuCtxPushCurrent_v2(void* context) { return ++gauges.contexts, context == &handle ? kSuccess : kInvalidContext; }
 Status cuCtxPopCurrent_v2(void**) { return gauges.contexts-- > 0 ? kSuccess : kInvalidContext; }
 Status cuStreamCreate(void** stream, unsigned) { return *stream = &handle, kSuccess; }
-Status cuStreamSynchronize(void*) { return ++gauges.waits, kSuccess; }
+
+Status cuStreamSynchronize(void*) {
+  gauges.waits += std::exchange(is_busy, false);
+  return gauges.is_lost ? kLaunchFailed : kSuccess;
+}
+
 Status cuMemGetInfo_v2(size_t* free, size_t* total) { return *free = *total = gauges.free_bytes, kSuccess; }
 
 // The memory is full of rubbish, and ends at a page that can't be touched.
@@ -134,6 +145,7 @@ Status cuLaunchKernel(bool (*launch)(unsigned, unsigned, void*), unsigned blocks
   bool is_flat = grid_y * grid_z * block_y * block_z == 1 && shared_bytes == 0;
   if (!is_flat || blocks == 0 || blocks > INT32_MAX || threads == 0 || threads > 1024) return kInvalidValue;
   if (gauges.launches++ == gauges.failing_launch) return kLaunchFailed;
+  is_busy = true;
   return launch(blocks, threads, parameters[0]) ? kSuccess : kLaunchFailed;
 }
 }

@@ -1,4 +1,5 @@
 // A stand-in for NVRTC. It gives the source to the C++ compiler, and its "cubin" is the path of the result.
+// EMULATED_NVRTC sets the major version that it claims.
 
 #include <unistd.h>
 
@@ -42,6 +43,11 @@ int give_text(const std::string& text, char* out) { return std::strcpy(out, text
 }  // namespace
 
 extern "C" {
+
+int nvrtcVersion(int* major, int* minor) {
+  const char* version = std::getenv("EMULATED_NVRTC");
+  return *major = version ? std::atoi(version) : 12, *minor = 0, kSuccess;
+}
 
 int nvrtcGetNumSupportedArchs(int* count) { return *count = 1, kSuccess; }
 int nvrtcGetSupportedArchs(int* architectures) { return *architectures = 80, kSuccess; }
