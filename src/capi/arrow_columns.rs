@@ -218,13 +218,12 @@ impl<'a> Window<'a> {
     fn decimals(&self, layout: &str) -> Result<Option<Arc<dyn Numbers>>> {
         let mut parts = layout.split(',').skip(1);
         let Some(scale) = parts.next().and_then(|scale| scale.parse::<i8>().ok()) else { return Ok(None) };
-        let factor = (0..scale.unsigned_abs()).fold(1.0, |factor, _| 10.0 * factor);
-        let scaled = move |digits: f64| if scale < 0 { digits * factor } else { digits / factor };
+        let scaled = move |digits: i128| decimal(digits, scale.into());
         let numbers = match parts.next() {
             Some("32") => self.converted(false, move |digits: i32| scaled(digits.into())),
-            Some("64") => self.converted(false, move |digits: i64| scaled(digits as f64)),
+            Some("64") => self.converted(false, move |digits: i64| scaled(digits.into())),
             // As bytes, because Arrow aligns them only to 8.
-            Some("128") | None => self.converted(false, move |digits| scaled(i128::from_ne_bytes(digits) as f64)),
+            Some("128") | None => self.converted(false, move |digits| scaled(i128::from_ne_bytes(digits))),
             Some(_) => return Ok(None),
         };
         numbers.map(Some)
@@ -267,4 +266,31 @@ fn from_half(bits: u16) -> f64 {
         _ => libm::ldexp(1024.0 + fraction, exponent - 25),
     };
     if bits >> 15 == 1 { -magnitude } else { magnitude }
+}
+
+/// The `f64` nearest to `digits` / 10^`scale`, so that a whole number stays whole.
+fn decimal(mut digits: i128, mut scale: i32) -> f64 {
+    const EXACT_DIGITS: u128 = 1 << f64::MANTISSA_DIGITS;
+    while digits.unsigned_abs() > EXACT_DIGITS && digits % 1000 == 0 {
+        (digits, scale) = (digits / 1000, scale - 3);
+    }
+    // One operation on two exact numbers rounds once.
+    if digits.unsigned_abs() <= EXACT_DIGITS && (0..=22).contains(&scale) {
+        return digits as f64 / 10i128.pow(scale.cast_unsigned()) as f64;
+    }
+    format!("{digits}e{}", -scale).parse().expect("it is spelled as a number")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::decimal;
+
+    #[test]
+    fn a_decimal_is_rounded_once() {
+        for (whole, scale) in (-3_000..3_000).flat_map(|whole| [0, 2, 18, 30].map(|scale| (whole, scale))) {
+            assert_eq!(decimal(whole * 10i128.pow(scale), scale as i32), whole as f64);
+        }
+        assert_eq!([decimal(1, 1), decimal(-25, -3), decimal(7, 30)], [0.1, -25_000.0, 7e-30]);
+        assert_eq!(decimal(2_365_100_000_000_000_000_001, 18), 2365.1);
+    }
 }

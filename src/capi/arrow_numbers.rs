@@ -34,15 +34,16 @@ pub unsafe fn take_arrow_stream(stream: *mut c_void) -> Result<Matrix<'static>> 
 pub unsafe fn take_arrow_arrays(arrays: *mut c_void, count: usize, schema: *mut c_void) -> Result<Matrix<'static>> {
     // SAFETY: the same demands. By the interface, a structure is moved by copying it and clearing `release`.
     unsafe {
-        let source = borrow_mut(schema.cast::<FerroArrowSchema>(), "schema")?;
-        let schema = std::ptr::read(source);
-        source.release = None;
         let take = |source: &mut FerroArrowArray| {
             let array = std::ptr::read(source);
             source.release = None;
             array
         };
-        matrix(&schema, slice_mut(arrays.cast(), count, "chunks")?.iter_mut().map(take).collect())
+        let arrays = slice_mut(arrays.cast(), count, "chunks").map(|sources| sources.iter_mut().map(take).collect());
+        let source = borrow_mut(schema.cast::<FerroArrowSchema>(), "schema")?;
+        let schema = std::ptr::read(source);
+        source.release = None;
+        matrix(&schema, arrays?)
     }
 }
 

@@ -81,6 +81,12 @@ def test_linear_leaves(outputs):
     check(forest(rounds, 5, [0.5] * outputs), X, atol=1e-5)
 
 
+def test_linear_leaves_far_from_zero():
+    share = np.random.default_rng(0).random((2000, 1))
+    seconds = (1.7e9 + 3600 * share).astype(np.float32)
+    check(Model.train(seconds, np.sin(6 * share.ravel()), 50, linear_leaves="true", keep_values="true"), seconds, 1e-4)
+
+
 def test_an_infinity_counts_only_in_a_formula_that_reads_it():
     formulas = [(0, []), (1, [(1, 2.0)]), (3, [])]
     model = forest([[tree({0: split(0, "<=", 0, True, [1, 2])}, [0, 7, 9], formulas=formulas)]], 2, [0])

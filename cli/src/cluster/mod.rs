@@ -24,7 +24,9 @@ pub struct Launch {
 impl Launch {
     pub fn find() -> Option<Self> {
         let launch = |variable| Some(Self { size: std::env::var(variable).ok()?.parse().ok()?, variable });
-        SIZE_VARIABLES.into_iter().find_map(launch).filter(|launch| launch.size > 1)
+        // Without PMIx, Slurm's tasks may well be independent jobs.
+        let of_slurm = std::env::var_os("PMIX_RANK").map(|_| "SLURM_STEP_NUM_TASKS");
+        SIZE_VARIABLES.into_iter().chain(of_slurm).find_map(launch).filter(|launch| launch.size > 1)
     }
 
     /// Each rank would otherwise do all the work, and all would write the same files.

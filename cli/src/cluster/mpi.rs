@@ -20,20 +20,23 @@ const PANICKED: i32 = 101;
 /// Runs `job` on every rank. If it fails on any, the first rank says why and all fail.
 pub fn run(launch: &Launch, job: impl FnOnce(&Cluster) -> Result<()>) -> ExitCode {
     // Only this thread calls MPI.
-    let (universe, _) = mpi::initialize_with_threading(Threading::Funneled).expect("MPI is started only here");
+    let (universe, threading) = mpi::initialize_with_threading(Threading::Funneled).expect("MPI is started only here");
     let world = universe.world();
     if world.rank() > 0 {
         mute();
     }
     // The other ranks would wait for ever on one that unwinds into MPI's orderly end.
-    let outcome = catch_unwind(AssertUnwindSafe(|| first_cause(run_together(launch, job))));
+    let outcome = catch_unwind(AssertUnwindSafe(|| first_cause(run_together(launch, threading, job))));
     let code = crate::exit_code(outcome.unwrap_or_else(|_| world.abort(PANICKED)));
     // The launcher kills the rest once a rank has failed, so none may leave before the first has spoken.
     world.barrier();
     code
 }
 
-fn run_together(launch: &Launch, job: impl FnOnce(&Cluster) -> Result<()>) -> Result<()> {
+fn run_together(launch: &Launch, threading: Threading, job: impl FnOnce(&Cluster) -> Result<()>) -> Result<()> {
+    if threading < Threading::Funneled {
+        return Err(Error::Unsupported("this MPI does not allow threads: it lacks MPI_THREAD_FUNNELED".into()));
+    }
     let (group, Launch { size, variable }) = (all_ranks()?, launch);
     let found = group.size();
     if found != *size {

@@ -189,6 +189,13 @@ fn work_that_ranks_cannot_share_is_refused() {
             "{output:?}"
         );
     }
+    let in_a_step = |variables: &[&str]| {
+        folder.command("cv data.csv --label late").envs(variables.iter().map(|name| (name, "2"))).output().unwrap()
+    };
+    let refusal = |output: std::process::Output| String::from_utf8_lossy(&output.stderr).contains("MPI ranks");
+    assert!(
+        refusal(in_a_step(&["SLURM_STEP_NUM_TASKS", "PMIX_RANK"])) && !refusal(in_a_step(&["SLURM_STEP_NUM_TASKS"]))
+    );
     assert!(folder.command("params").env("OMPI_COMM_WORLD_SIZE", "1").output().unwrap().status.success());
 }
 

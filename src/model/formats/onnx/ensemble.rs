@@ -12,10 +12,10 @@ use prost::bytes::Bytes;
 
 use super::check_size;
 use super::proto::{Attribute, Tensor};
-use crate::base::buffer::try_collect;
-use crate::base::buffer::try_push;
+use crate::base::buffer::{try_collect, try_push, try_zeroed};
 use crate::base::error::ensure;
 use crate::model::formats::runs::Runs;
+use crate::simd::math::power_of_two_above;
 use crate::{Forest, Leaves, Result, Tree};
 
 /// The most levels of a tree that ONNX Runtime has to recurse through at a time. See [`entrance`].
@@ -27,7 +27,8 @@ const LEAST_NODE_BYTES: usize = 22;
 pub(super) struct Ensemble {
     /// The features that linear leaves read. An output has a target for each one's coefficient, and then its constant.
     pub formula_features: Vec<usize>,
-    targets: usize,
+    /// With linear leaves, all those come twice: see [`Self::split_weights`].
+    pub targets: usize,
     nodes: Vec<Node>,
     weights: Vec<Weight>,
     /// The tree that is being written, and the position of its root in `nodes`.
@@ -71,7 +72,11 @@ impl Ensemble {
         });
         let read = BTreeSet::from_iter(formulas.flat_map(|formula| &formula.terms).map(|&(feature, _)| feature));
         let targets = forest.outputs() * (read.len() + 1);
-        ensure!(i32::try_from(targets).is_ok(), Unsupported, "ONNX can't sum {targets} coefficients of linear leaves");
+        ensure!(
+            i32::try_from(2 * targets).is_ok(),
+            Unsupported,
+            "ONNX can't sum {targets} coefficients of linear leaves"
+        );
         let formula_features = read.into_iter().collect();
         let mut ensemble = Self { formula_features, targets, nodes: Vec::new(), weights: Vec::new(), tree: 0, root: 0 };
         for (index, tree) in forest.trees.iter().enumerate() {
@@ -82,7 +87,25 @@ impl Ensemble {
         if forest.trees.is_empty() {
             ensemble.add_leaf([(0, 0.0)])?;
         }
+        if !ensemble.formula_features.is_empty() {
+            ensemble.split_weights()?;
+        }
         Ok(ensemble)
+    }
+
+    /// A slope and a constant may nearly cancel, so their sums need more than a float's digits. Each weight becomes a
+    /// coarse part, whose sums are exact as floats, and the rest, which goes to a target of its own.
+    fn split_weights(&mut self) -> Result<()> {
+        let mut bounds: Vec<f64> = try_zeroed(self.targets)?;
+        self.weights.iter().for_each(|weight| bounds[weight.target] += weight.value.abs());
+        for Weight { node, target, value } in std::mem::take(&mut self.weights) {
+            let step = power_of_two_above(bounds[target].clamp(1e-30, f32::MAX.into())) * f64::from(f32::EPSILON);
+            let coarse = value - value % step;
+            try_push(&mut self.weights, Weight { node, target, value: coarse })?;
+            try_push(&mut self.weights, Weight { node, target: self.targets + target, value: value - coarse })?;
+        }
+        self.targets *= 2;
+        Ok(())
     }
 
     fn add_tree(&mut self, tree: &Tree) -> Result<()> {

@@ -2,7 +2,7 @@
 //!
 //! The trees are one `TreeEnsembleRegressor` that asks only `<=`, which is exact for every float. Its successor,
 //! `TreeEnsemble`, has sets, but in ONNX Runtime they can take 1.5 for a member and refuse codes past 32 bits, and a
-//! very deep tree can't be laid out so that it loads. Sums and links are worked in doubles.
+//! very deep tree can't be laid out so that it loads. The operator rounds its sums to floats; the rest is in doubles.
 
 mod ensemble;
 mod graph;
@@ -94,6 +94,10 @@ fn tree_sums(graph: &mut Graph, forest: &Forest, x: &str) -> Result<String> {
     if ensemble.formula_features.is_empty() {
         return Ok(targets);
     }
+
+    let (in_two_parts, parts) = (graph.list(&[0, 2, ensemble.targets as i64 / 2]), graph.list(&[1]));
+    let targets = graph.apply("Reshape", &[&targets, &in_two_parts]);
+    let targets = graph.step("ReduceSum", &[&targets, &parts]).with("keepdims", 0).result();
 
     let features = Vec::from_iter(ensemble.formula_features.iter().map(|&feature| feature as i64));
     let (columns, after_last) = (graph.list(&features), graph.list(&[0, 0, 0, 1]));
