@@ -77,6 +77,13 @@ pub fn try_collect<T>(items: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>>
     Ok(values)
 }
 
+/// Replaces the contents of `values` by `items`, of which there are at most `most`.
+#[inline]
+pub(crate) fn try_refill<T>(values: &mut Vec<T>, most: usize, items: impl Iterator<Item = T>) -> Result<()> {
+    values.clear();
+    try_reserve(values, most).map(|()| values.extend(items))
+}
+
 /// `push`, for a length that is not ours to choose.
 #[inline]
 pub fn try_push<T>(values: &mut Vec<T>, value: T) -> Result<()> {

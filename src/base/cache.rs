@@ -6,7 +6,7 @@
 use std::fs::File;
 use std::io::ErrorKind;
 use std::os::unix::fs::FileExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -33,11 +33,12 @@ pub(crate) struct Filed<T> {
 impl CacheFile {
     /// One in `folder`, or none if that is empty, which is how `cache_dir` asks for memory.
     pub fn in_folder(folder: &str) -> Result<Option<Arc<Self>>> {
-        if folder.is_empty() {
-            return Ok(None);
-        }
+        (!folder.is_empty()).then(|| Self::new(folder.as_ref())).transpose()
+    }
+
+    pub fn new(folder: &Path) -> Result<Arc<Self>> {
         let file = tempfile::tempfile_in(folder).map_err(|cause| failure(folder.into(), "made", cause))?;
-        Ok(Some(Arc::new(Self { file, folder: folder.into(), end: AtomicU64::new(0) })))
+        Ok(Arc::new(Self { file, folder: folder.into(), end: AtomicU64::new(0) }))
     }
 
     /// Appends `values` as one piece.

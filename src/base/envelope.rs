@@ -6,6 +6,7 @@ use std::path::Path;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::buffer::try_with_capacity;
 use super::error::ensure;
 use super::limits::MAX_STORED_BYTES;
 use crate::{Error, Result};
@@ -25,7 +26,24 @@ pub(crate) struct Envelope {
 
 impl Envelope {
     pub fn seal(&self, payload: &impl Serialize) -> Vec<u8> {
-        let header = [self.magic.as_slice(), &self.version.to_le_bytes(), &[0; 8]].concat();
+        self.seal_in(Vec::new(), payload)
+    }
+
+    /// Likewise, for a payload whose size is not ours to choose.
+    pub fn try_seal(&self, payload: &impl Serialize) -> Result<Vec<u8>> {
+        let counter = postcard::ser_flavors::Size::default();
+        let size = postcard::serialize_with_flavor(payload, counter).expect("plain data can be counted");
+        let (name, length) = (self.name, FRAME_BYTES + size);
+        ensure!(
+            length as u64 <= MAX_STORED_BYTES,
+            Unsupported,
+            "the {name} has {length} bytes; the limit is {MAX_STORED_BYTES}"
+        );
+        Ok(self.seal_in(try_with_capacity(length)?, payload))
+    }
+
+    fn seal_in(&self, mut header: Vec<u8>, payload: &impl Serialize) -> Vec<u8> {
+        header.extend([self.magic.as_slice(), &self.version.to_le_bytes(), &[0; 8]].concat());
         let mut bytes = postcard::to_extend(payload, header).expect("plain data serialises into a vector");
         let length = (bytes.len() + CHECKSUM_BYTES) as u64;
         bytes[12..HEADER_BYTES].copy_from_slice(&length.to_le_bytes());

@@ -8,7 +8,7 @@ use super::cuts::{self, Tally};
 use super::missing::Convention;
 use super::radix_sort;
 use super::width::{Bin, Width, value_bins};
-use crate::base::buffer::try_collect;
+use crate::base::buffer::{try_collect, try_with_capacity};
 use crate::base::envelope::{Envelope, FRAME_BYTES};
 use crate::base::error::ensure;
 use crate::base::files::write_atomically;
@@ -102,13 +102,13 @@ impl BinMapper {
         if let Some(at) = values.iter().position(unfit) {
             return Err(Self::not_a_category(values[at], &format!("element {at} of the sample")));
         }
-        Ok(Self::fit_checked(
+        Self::fit_checked(
             try_collect(values.iter().copied())?,
             sample_rows,
             settings,
             (&[], BinEdges::Midway),
             Convention::PLAIN,
-        ))
+        )
     }
 
     pub(crate) fn not_a_category(value: f64, place: &str) -> Error {
@@ -123,13 +123,13 @@ impl BinMapper {
         settings: BinSettings,
         (forced, edges): (&[f64], BinEdges),
         mut convention: Convention,
-    ) -> Self {
+    ) -> Result<Self> {
         if settings.kind == BinKind::Categorical {
             convention.missing = MissingValues::Nan;
         } else if edges != BinEdges::Midway {
             values.iter_mut().for_each(|value| *value = f64::from(*value as f32));
         }
-        let tallies = tally(values, sample_rows, convention);
+        let tallies = tally(values, sample_rows, convention)?;
         let (max_bins, min_bin_rows) = (value_bins(settings.max_bins), settings.min_bin_rows.max(1));
         let bins = match settings.kind {
             BinKind::Numeric => ValueBins::UpperBounds(convention.adjust_bounds(cuts::upper_bounds(
@@ -138,14 +138,14 @@ impl BinMapper {
                 max_bins,
                 min_bin_rows,
             ))),
-            BinKind::Categorical => ValueBins::Categories(commonest(&tallies, max_bins, min_bin_rows)),
+            BinKind::Categorical => ValueBins::Categories(commonest(&tallies, max_bins, min_bin_rows)?),
         };
         let range = [tallies.first(), tallies.last()].map(|tally| tally.map_or(0.0, |tally| tally.value));
         let mut mapper = Self { bins, range, sparse_rate: 0.0, flags: Flags { trivial: false, convention } };
         let rows = mapper.rows_in_each_bin(&tallies, sample_rows);
         mapper.sparse_rate = rows[usize::from(mapper.default_bin())] as f64 / sample_rows.max(1) as f64;
         mapper.flags.trivial = !can_split(rows, settings);
-        mapper
+        Ok(mapper)
     }
 
     /// A mapper whose bins were chosen elsewhere. The default bin has the share `sparse_rate` of the sample.
@@ -333,28 +333,29 @@ impl BinMapper {
 }
 
 /// The distinct values of the sample, zero included and NaN not, in increasing order.
-fn tally(mut values: Vec<f64>, sample_rows: usize, convention: Convention) -> Vec<Tally> {
+fn tally(mut values: Vec<f64>, sample_rows: usize, convention: Convention) -> Result<Vec<Tally>> {
     convention.read_all(&mut values);
     let absent_zeros = if convention.read(convention.absent()) == 0.0 { sample_rows - values.len() } else { 0 };
     let zeros = absent_zeros + values.iter().filter(|&&value| value == 0.0).count();
     values.retain(|&value| value != 0.0 && !value.is_nan());
-    radix_sort::sort(&mut values);
-    let mut tallies = Vec::with_capacity(values.len() + 1);
+    radix_sort::sort(&mut values)?;
+    let mut tallies = try_with_capacity(values.len() + 1)?;
     tallies.extend(values.chunk_by(|a, b| a == b).map(|run| Tally { value: run[0], rows: run.len() }));
     if zeros > 0 {
         tallies.insert(tallies.partition_point(|tally| tally.value < 0.0), Tally { value: 0.0, rows: zeros });
     }
-    tallies
+    Ok(tallies)
 }
 
 /// Numbers the commonest categories by falling frequency; of two as frequent, the lower code comes first.
-fn commonest(tallies: &[Tally], max_bins: usize, min_bin_rows: usize) -> Vec<(i64, Bin)> {
-    let mut common: Vec<&Tally> = tallies.iter().filter(|tally| tally.rows >= min_bin_rows).collect();
-    common.sort_by_key(|tally| std::cmp::Reverse(tally.rows));
+fn commonest(tallies: &[Tally], max_bins: usize, min_bin_rows: usize) -> Result<Vec<(i64, Bin)>> {
+    let mut common = try_collect(tallies.iter())?;
+    common.retain(|tally| tally.rows >= min_bin_rows);
+    common.sort_unstable_by(|a, b| b.rows.cmp(&a.rows).then(a.value.total_cmp(&b.value)));
     let codes = common.iter().filter_map(|tally| category_code(tally.value));
     let mut categories: Vec<(i64, Bin)> = codes.zip(0..max_bins as Bin).collect();
     categories.sort_unstable();
-    categories
+    Ok(categories)
 }
 
 fn can_split(mut rows: Vec<usize>, settings: BinSettings) -> bool {

@@ -1,17 +1,21 @@
 //! Sorting a sample of floats, several times as fast as by comparison.
 
+use crate::Result;
+use crate::base::buffer::try_zeroed;
+
 const DIGIT_BITS: u32 = 12;
 /// Below this many values, clearing the counters costs more than comparing.
 const FEWEST_FOR_RADIX: usize = 2048;
 
 /// Sorts `values`, which hold no NaN, in increasing order.
-pub(super) fn sort(values: &mut Vec<f64>) {
+pub(super) fn sort(values: &mut Vec<f64>) -> Result<()> {
     if values.len() < FEWEST_FOR_RADIX {
-        return values.sort_unstable_by(f64::total_cmp);
+        values.sort_unstable_by(f64::total_cmp);
+        return Ok(());
     }
     // Sorting the raw bits leaves the low bits of widened `f32`s and of whole numbers constant, so they are skipped.
     let mut unsorted_bits = values.iter().fold(0, |bits, value| bits | (value.to_bits() ^ values[0].to_bits()));
-    let mut spare = vec![0.0; values.len()];
+    let mut spare = try_zeroed(values.len())?;
     while unsorted_bits != 0 {
         let shift = unsorted_bits.trailing_zeros();
         let digit = |value: f64| (value.to_bits() >> shift) as usize % (1 << DIGIT_BITS);
@@ -29,6 +33,7 @@ pub(super) fn sort(values: &mut Vec<f64>) {
     let positives = values.partition_point(|value| value.is_sign_positive());
     values[positives..].reverse();
     values.rotate_left(positives);
+    Ok(())
 }
 
 #[cfg(test)]
@@ -50,7 +55,7 @@ mod tests {
             let mut values: Vec<f64> = (0..5_000).map(|_| shape(noise.unit())).collect();
             let mut expected = values.clone();
             expected.sort_by(f64::total_cmp);
-            sort(&mut values);
+            sort(&mut values).unwrap();
             assert_eq!(values, expected);
         }
     }

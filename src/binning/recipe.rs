@@ -51,7 +51,7 @@ impl<'a> Recipe<'a> {
     }
 
     /// The bins of `col` for a sample of `sample_rows` rows. Those that `values` lacks are absent entries.
-    pub fn fit(&self, col: usize, values: Vec<f64>, sample_rows: usize) -> BinMapper {
+    pub fn fit(&self, col: usize, values: Vec<f64>, sample_rows: usize) -> Result<BinMapper> {
         let kind = if self.categorical.contains(&col) { BinKind::Categorical } else { BinKind::Numeric };
         let (max_bins, min_bin_rows) = (self.max_bins(col), self.params.min_bin_rows);
         let settings = BinSettings { max_bins, min_bin_rows, min_split_rows: 1, kind };

@@ -95,7 +95,7 @@ impl RunningSample {
         let recipe = Recipe::new(self.columns.len(), params)?;
         let mappers = match group.is_alone() {
             true => {
-                let fit = |(col, column): (usize, &Sampled)| Ok(recipe.fit(col, column.values()?, self.size));
+                let fit = |(col, column): (usize, &Sampled)| recipe.fit(col, column.values()?, self.size);
                 workers.map(self.columns.iter().enumerate(), fit).into_iter().collect::<Result<_>>()?
             }
             false => self.fit_together(&recipe, group, workers)?,
@@ -122,7 +122,9 @@ impl RunningSample {
                 let parts = Vec::from_iter(parts.map(bytemuck::cast_slice::<i64, f64>));
                 samples.extend((col % group.size() == group.rank()).then(|| (col, parts.concat())));
             }
-            own.extend(workers.map(samples, |(col, values)| recipe.fit(col, values, self.size)));
+            for mapper in workers.map(samples, |(col, values)| recipe.fit(col, values, self.size)) {
+                own.push(mapper?);
+            }
         }
         let mut fitted = Vec::from_iter(group.gather(&own)?.into_iter().map(Vec::into_iter));
         Ok((0..cols).filter_map(|col| fitted[col % group.size()].next()).collect())

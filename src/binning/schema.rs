@@ -42,7 +42,7 @@ impl Schema {
         let (cols, recipe) = (x.cols(), Recipe::new(x.cols(), params)?);
         let rows = sample::draw_rows(x.rows(), params.bin_sample_rows, params.seed)?;
         let fit = |(col, values): (usize, Vec<f64>)| recipe.fit(col, values, rows.len());
-        let mappers: Vec<BinMapper> = match x.layout()? {
+        let mappers: Vec<Result<BinMapper>> = match x.layout()? {
             Layout::Csr(csr) => workers.map(sample::sparse_columns(&**csr, cols, &rows)?.into_iter().enumerate(), fit),
             Layout::Dense(dense) => {
                 let width = cols.div_ceil(2 * workers.count()).clamp(1, 4);
@@ -53,7 +53,7 @@ impl Schema {
                 fitted.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect()
             }
         };
-        Ok(Self::of(mappers, params))
+        Ok(Self::of(mappers.into_iter().collect::<Result<_>>()?, params))
     }
 
     pub fn of(mappers: Vec<BinMapper>, params: &Params) -> Self {

@@ -1,6 +1,7 @@
 //! The binning kernel: a branch-free search of a feature's upper bounds, eight at a comparison.
 
 use super::{BinKind, BinMapper};
+#[cfg(target_arch = "x86_64")]
 use crate::Simd;
 use crate::simd::Isa;
 

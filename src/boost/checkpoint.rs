@@ -14,7 +14,6 @@ use crate::base::buffer::{Buffer, try_collect, try_reserve, try_with_capacity};
 use crate::base::envelope::Envelope;
 use crate::base::error::ensure;
 use crate::base::files::write_atomically;
-use crate::base::limits::MAX_STORED_BYTES;
 use crate::base::workers::Workers;
 use crate::dataset::hash_part;
 use crate::{Dataset, Error, Params, Result};
@@ -65,14 +64,7 @@ impl Checkpoint {
 
     /// The checkpoint in its stored form.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        let (bytes, limit) = (ENVELOPE.seal(&self.state), MAX_STORED_BYTES);
-        ensure!(
-            bytes.len() as u64 <= limit,
-            Unsupported,
-            "the checkpoint has {} bytes; the limit is {limit}",
-            bytes.len()
-        );
-        Ok(bytes)
+        ENVELOPE.try_seal(&self.state)
     }
 
     /// Reads what [`Self::to_bytes`] wrote.

@@ -152,7 +152,9 @@ impl Monitor {
             let sheet = &sheets[sheet_of(*set)];
             let mean = divided(sheet.scores.read()?, divisor)?;
             let scores = mean.as_deref().unwrap_or(sheet.scores.read()?);
-            values.extend(meters.iter_mut().map(|meter| meter.measure(scores, link, workers)));
+            for meter in meters {
+                values.push(meter.measure(scores, link, workers)?);
+            }
             values.extend(self.custom.iter().map(|_| f64::NAN));
         }
         Ok(values)

@@ -5,7 +5,7 @@ use std::ffi::{c_char, c_int};
 use super::border::{answer, borrow, create, fill, fill_text, free, parse_params, slice, slice_mut, text};
 use super::handles::{FerroMatrix, FerroModel};
 use super::status::{guard, guard_without_thread_locals};
-use crate::{Error, PositionBias};
+use crate::{Error, Format, PositionBias};
 
 /// The ratio t+ of `debias=pairwise`: the propensity of a click, relative to the first position.
 pub const FERRO_BIAS_CLICKED: c_int = 0;
@@ -158,7 +158,7 @@ pub unsafe extern "C" fn ferro_model_to_buffer(
     needed: *mut usize,
 ) -> c_int {
     // SAFETY: the rules.
-    guard(|| unsafe { fill(&borrow(model, "model")?.to_bytes(), out, capacity, needed) })
+    guard(|| unsafe { fill(&borrow(model, "model")?.export_bytes(Format::Native)?, out, capacity, needed) })
 }
 
 /// Reads a model from `len` bytes.

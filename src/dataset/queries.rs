@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::Result;
-use crate::base::buffer::{try_collect, try_with_capacity};
+use crate::base::buffer::{try_collect, try_push, try_with_capacity};
 use crate::base::error::ensure;
 
 /// Rows grouped by query. A row's *place* is its index once the queries are put one after another, each with its
@@ -25,7 +25,7 @@ struct Scatter {
 impl Queries {
     pub fn from_ids(row_ids: &[u64]) -> Result<Self> {
         let together = Self::from_runs(row_ids.len(), row_ids.chunk_by(|a, b| a == b).map(|run| (run[0], run.len())))?;
-        let mut distinct = together.ids.clone();
+        let mut distinct = try_collect(together.ids.iter().copied())?;
         distinct.sort_unstable();
         if distinct.is_sorted_by(|a, b| a < b) {
             return Ok(together);
@@ -55,8 +55,8 @@ impl Queries {
         for (id, rows) in runs {
             ensure!(ids.len() < u32::MAX as usize, Data, "there are more than {} queries", u32::MAX);
             query_of_row.resize(query_of_row.len() + rows, ids.len() as u32);
-            starts.push(query_of_row.len());
-            ids.push(id);
+            try_push(&mut starts, query_of_row.len())?;
+            try_push(&mut ids, id)?;
         }
         Ok(Self { ids, starts, query_of_row, scatter: None })
     }
@@ -106,9 +106,9 @@ impl Queries {
 
     /// One value a row, from one for each query in increasing order of id.
     pub fn spread<T: Copy>(&self, by_id: &[T]) -> Result<Vec<T>> {
-        let mut ids = self.ids.clone();
+        let mut ids = try_collect(self.ids.iter().copied())?;
         ids.sort_unstable();
-        let by_query = Vec::from_iter(self.ids.iter().map(|id| by_id[ids.partition_point(|other| other < id)]));
+        let by_query = try_collect(self.ids.iter().map(|id| by_id[ids.partition_point(|other| other < id)]))?;
         try_collect(self.query_of_row.iter().map(|&query| by_query[query as usize]))
     }
 }

@@ -95,7 +95,7 @@ impl BoundLoss {
         let (scores, workers) = (self.by_column(scores, &self.targets)?, self.workers(threads)?);
         match &self.ordinary {
             Some(ordinary) => {
-                ordinary.in_round(&scores, progress, &|_| true, &workers, |round| Ok(ordinary.loss.total(round)))
+                ordinary.in_round(&scores, progress, &|_| true, &workers, |round| ordinary.loss.total(round))
             }
             None => Ok(mean_gaussian_nll(scores.view(), &self.targets, &workers) * self.targets.total_weight()),
         }

@@ -24,7 +24,6 @@ use crate::base::buffer::try_collect;
 use crate::base::envelope::Envelope;
 use crate::base::error::ensure;
 use crate::base::files::write_atomically;
-use crate::base::limits::MAX_STORED_BYTES;
 use crate::boost::recorded;
 use crate::{Error, Forest, Leaves, Params, PositionBias, Result};
 
@@ -100,10 +99,7 @@ impl Graph {
         let members = self.members()?;
         let places = HashMap::from_iter(members.iter().map(Module::id).zip(0..));
         let store = |module: &Module| StoredModule::of(module, &places).map_err(|it| within(&module.label(), it));
-        let bytes = ENVELOPE.seal(&members.iter().map(store).collect::<Result<Vec<_>>>()?);
-        let (len, limit) = (bytes.len() as u64, MAX_STORED_BYTES);
-        ensure!(len <= limit, Unsupported, "the graph has {len} bytes; the limit is {limit}");
-        Ok(bytes)
+        ENVELOPE.try_seal(&members.iter().map(store).collect::<Result<Vec<_>>>()?)
     }
 
     /// Reads what [`Self::to_bytes`] wrote, into new modules. [`Self::find`] and [`Self::node`] give handles to them.

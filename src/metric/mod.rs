@@ -49,7 +49,7 @@ impl Metric {
         }
         let workers = Workers::new(Workers::resolve(params.threads, given / ROWS_PER_THREAD))?;
         let mut gauge = Gauge::new(self, &data.targets("measured")?, params, outputs)?;
-        Ok(gauge.read(self, predictions, Link::Identity, &workers))
+        gauge.read(self, predictions, Link::Identity, &workers)
     }
 
     /// The objective's own loss, which an empty `metrics` stands for.
@@ -88,7 +88,7 @@ impl Metric {
 
 /// A metric, bound to targets that it can measure.
 ///
-/// All its memory is reserved at the start, so that measuring can't fail after a round has been committed.
+/// What it needs for each row is reserved at the start, so that a lack of memory shows before any training.
 pub(crate) struct Meter {
     pub metric: Metric,
     gauge: Gauge,
@@ -104,7 +104,7 @@ impl Meter {
     }
 
     /// Measures raw `scores`, outputs by rows, which `link` turns into predictions.
-    pub fn measure(&mut self, scores: &[f64], link: Link, workers: &Workers) -> f64 {
+    pub fn measure(&mut self, scores: &[f64], link: Link, workers: &Workers) -> Result<f64> {
         let (rows, outputs) = (self.gauge.targets.rows(), self.gauge.outputs);
         if outputs == 1 {
             return self.gauge.read(self.metric, scores, link, workers);
@@ -154,10 +154,10 @@ impl Gauge {
     }
 
     /// `values` are rows by outputs, and `link` turns each alone into a prediction.
-    fn read(&mut self, metric: Metric, values: &[f64], link: Link, workers: &Workers) -> f64 {
+    fn read(&mut self, metric: Metric, values: &[f64], link: Link, workers: &Workers) -> Result<f64> {
         let Self { targets, params, outputs, gains, sort_keys, .. } = self;
         let sheet = Sheet { values, link, outputs: *outputs, targets, workers };
-        match metric {
+        Ok(match metric {
             Metric::Auc => sheet.mean_of_curves(sort_keys, |curve| curve.roc_area().unwrap_or(0.5)),
             Metric::AveragePrecision => sheet.mean_of_curves(sort_keys, |curve| curve.average_precision()),
             Metric::PrAuc => sheet.mean_of_curves(sort_keys, |curve| curve.precision_area()),
@@ -168,15 +168,15 @@ impl Gauge {
             }
             Metric::Rank { kind, cut } => {
                 let queries = targets.queries.as_ref().expect("`new` checked that there are queries");
-                QueryMeter::new(kind, cut, params.rank_ties, gains, queries).mean(
+                QueryMeter::new(kind, cut, params.rank_ties, gains, queries)?.mean(
                     values,
                     targets,
                     queries,
                     params.empty_queries,
                     workers,
-                )
+                )?
             }
             _ => pointwise::mean(metric, &sheet, params),
-        }
+        })
     }
 }

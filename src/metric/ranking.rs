@@ -1,10 +1,11 @@
 //! Ranking metrics. By default each is the mean over all orders of tied documents, so the order of the rows cannot move it.
 
+use crate::base::buffer::try_refill;
 use crate::base::exact_sum::ExactSum;
 use crate::base::workers::Workers;
 use crate::dataset::{Queries, Targets};
 use crate::objective::rank::gains::{Gains, discounts, ideal_dcg};
-use crate::{EmptyQueries, RankMetric, RankTies};
+use crate::{EmptyQueries, RankMetric, RankTies, Result};
 
 /// A metric with all that it needs to measure a query.
 pub(super) struct QueryMeter<'a> {
@@ -15,8 +16,8 @@ pub(super) struct QueryMeter<'a> {
     discounts: Vec<f64>,
 }
 
-/// A document's score and label.
-type Document = (f64, f32);
+/// A document's score, label and place in its query.
+type Document = (f64, f32, u32);
 
 /// Documents with one score, which follow `start` others. `within_cut` of their ranks count.
 struct Tie<'a> {
@@ -26,9 +27,15 @@ struct Tie<'a> {
 }
 
 impl<'a> QueryMeter<'a> {
-    pub fn new(metric: RankMetric, cut: Option<usize>, ties: RankTies, gains: &'a Gains, queries: &Queries) -> Self {
+    pub fn new(
+        metric: RankMetric,
+        cut: Option<usize>,
+        ties: RankTies,
+        gains: &'a Gains,
+        queries: &Queries,
+    ) -> Result<Self> {
         let cut = cut.unwrap_or(usize::MAX).min(queries.largest());
-        Self { metric, cut, ties, gains, discounts: discounts(cut) }
+        Ok(Self { metric, cut, ties, gains, discounts: discounts(cut)? })
     }
 
     /// The mean over the queries, each weighted by its rows' mean weight. Rows of weight 0 are left out.
@@ -39,7 +46,7 @@ impl<'a> QueryMeter<'a> {
         queries: &Queries,
         empty: EmptyQueries,
         workers: &Workers,
-    ) -> f64 {
+    ) -> Result<f64> {
         let if_empty = match empty {
             EmptyQueries::Skip => None,
             EmptyQueries::Zero => Some(0.0),
@@ -47,42 +54,45 @@ impl<'a> QueryMeter<'a> {
         };
         let sums = workers.map(queries.batches(), |batch| {
             let (mut values, mut weights, mut documents) = (ExactSum::default(), ExactSum::default(), Vec::new());
+            let mut gains = Vec::new();
             for query in batch {
                 let rows = queries.rows(query).filter(|&row| targets.weight(row) > 0.0);
-                documents.clear();
-                documents.extend(rows.clone().map(|row| (scores[row], targets.labels[row])));
-                if let Some(value) = self.measure(&mut documents).or(if_empty).filter(|_| !documents.is_empty()) {
+                let own = rows.clone().zip(0..).map(|(row, place)| (scores[row], targets.labels[row], place));
+                try_refill(&mut documents, queries.rows(query).len(), own)?;
+                if let Some(value) =
+                    self.measure(&mut documents, &mut gains)?.or(if_empty).filter(|_| !documents.is_empty())
+                {
                     let total = |weights: &[f32]| ExactSum::from_iter(rows.map(|row| weights[row].into())).value();
                     let weight = targets.weights.as_ref().map(|it| total(it) / documents.len() as f64).unwrap_or(1.0);
                     values.add(weight * value);
                     weights.add(weight);
                 }
             }
-            [values, weights]
+            Ok([values, weights])
         });
-        targets.group().ratio(sums).unwrap_or(0.0)
+        Ok(targets.group().ratio(sums.into_iter().collect::<Result<Vec<_>>>()?).unwrap_or(0.0))
     }
 
-    /// `None` if nothing is relevant.
-    fn measure(&self, documents: &mut [Document]) -> Option<f64> {
+    /// `None` if nothing is relevant. `gains` is scratch.
+    fn measure(&self, documents: &mut [Document], gains: &mut Vec<f64>) -> Result<Option<f64>> {
         // Sorting ties by label fixes the order of the sums. Adding 0 makes the two zeros one.
         let by_score = |a: &Document, b: &Document| (b.0 + 0.0).total_cmp(&(a.0 + 0.0));
         match self.ties {
             RankTies::Mean => documents.sort_unstable_by(|a, b| by_score(a, b).then(a.1.total_cmp(&b.1))),
-            RankTies::Rows => documents.sort_by(by_score),
+            RankTies::Rows => documents.sort_unstable_by(|a, b| by_score(a, b).then(a.2.cmp(&b.2))),
         }
         let relevant = count_relevant(documents);
         let found = || self.ties(documents).map(|tie| tie.relevant_share() * tie.within_cut as f64).sum::<f64>();
-        match self.metric {
+        Ok(match self.metric {
             _ if relevant == 0 => None,
-            RankMetric::Ndcg => self.ndcg(documents),
+            RankMetric::Ndcg => self.ndcg(documents, gains)?,
             RankMetric::Map => Some(self.sum_of_precisions(documents) / relevant.min(self.cut) as f64),
             RankMetric::Mrr => {
                 Some(self.ties(documents).find(|tie| tie.relevant_share() > 0.0).map_or(0.0, reciprocal_rank))
             }
             RankMetric::Precision => Some(found() / documents.len().min(self.cut) as f64),
             RankMetric::Recall => Some(found() / relevant as f64),
-        }
+        })
     }
 
     /// The ties that reach above the cut.
@@ -94,15 +104,15 @@ impl<'a> QueryMeter<'a> {
         })
     }
 
-    fn ndcg(&self, documents: &[Document]) -> Option<f64> {
-        let mut gains = Vec::from_iter(documents.iter().map(|&(_, label)| self.gains.of(label)));
+    fn ndcg(&self, documents: &[Document], gains: &mut Vec<f64>) -> Result<Option<f64>> {
+        try_refill(gains, documents.len(), documents.iter().map(|&(_, label, _)| self.gains.of(label)))?;
         let worth = |tie: Tie| {
             let mean_gain = gains[tie.start..][..tie.documents.len()].iter().sum::<f64>() / tie.documents.len() as f64;
             mean_gain * self.discounts[tie.start..][..tie.within_cut].iter().sum::<f64>()
         };
         let dcg: f64 = self.ties(documents).map(worth).sum();
-        let ideal = ideal_dcg(&mut gains, &self.discounts);
-        (ideal > 0.0).then(|| dcg / ideal)
+        let ideal = ideal_dcg(gains, &self.discounts);
+        Ok((ideal > 0.0).then(|| dcg / ideal))
     }
 
     /// The expected sum of the precision at each relevant document above the cut.
@@ -140,5 +150,5 @@ fn reciprocal_rank(tie: Tie) -> f64 {
 }
 
 fn count_relevant(documents: &[Document]) -> usize {
-    documents.iter().filter(|&&(_, label)| label > 0.0).count()
+    documents.iter().filter(|&&(_, label, _)| label > 0.0).count()
 }

@@ -84,7 +84,7 @@ impl Loss for Adjusted {
         self.loss.recipe()
     }
 
-    fn total(&self, round: &Round) -> f64 {
+    fn total(&self, round: &Round) -> Result<f64> {
         self.loss.total(round)
     }
 

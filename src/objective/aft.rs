@@ -152,7 +152,7 @@ impl Loss for Aft {
         Units { gradient: self.rows.weight_unit, hessian: self.rows.weight_unit }
     }
 
-    fn total(&self, round: &Round) -> f64 {
+    fn total(&self, round: &Round) -> Result<f64> {
         round.total(&self.rows.targets, |row, score, _| self.noise.loss(score, self.bounds[row]))
     }
 

@@ -115,9 +115,9 @@ impl Loss for Cox {
         Units { gradient: self.rows.weight_unit, hessian: self.rows.weight_unit }
     }
 
-    fn total(&self, round: &Round) -> f64 {
+    fn total(&self, round: &Round) -> Result<f64> {
         let events = ExactSum::from_iter(self.sets.times.iter().map(|time| time.events)).value();
-        events * self.sets.mean_loss(&self.rows.targets, |row| round.scores[row])
+        Ok(events * self.sets.mean_loss(&self.rows.targets, |row| round.scores[row]))
     }
 
     /// The running sums go in the order of time and then of row, which no thread or page changes.

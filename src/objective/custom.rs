@@ -21,8 +21,8 @@ impl Loss for Custom {
         Units { gradient: 1.0, hessian: 1.0 }
     }
 
-    fn total(&self, _: &Round) -> f64 {
-        f64::NAN
+    fn total(&self, _: &Round) -> Result<f64> {
+        Ok(f64::NAN)
     }
 
     fn gradients(&self, _: &Round, _: &mut [GradientPair]) -> Result<Option<PositionBias>> {

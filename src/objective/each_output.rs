@@ -58,7 +58,7 @@ impl Loss for EachOutput {
         self.units
     }
 
-    fn total(&self, round: &Round) -> f64 {
+    fn total(&self, round: &Round) -> Result<f64> {
         let each_output = round.scores.chunks(round.scores.len() / self.parts.len());
         self.parts.iter().zip(each_output).map(|(part, scores)| part.total(&Round { scores, ..*round })).sum()
     }

@@ -51,7 +51,7 @@ impl Loss for ExposureLogistic {
         Units { gradient: 1.0, hessian: 1.0 }
     }
 
-    fn total(&self, round: &Round) -> f64 {
+    fn total(&self, round: &Round) -> Result<f64> {
         // A weight is an exposure here, so every row counts once: dividing by it undoes the sum's factor.
         round.total(&self.targets, |row, score, label| {
             let exposure = self.targets.weight(row);

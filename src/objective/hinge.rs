@@ -31,7 +31,7 @@ impl Loss for Hinge {
         Units { gradient: self.rows.weight_unit, hessian: self.rows.weight_unit }
     }
 
-    fn total(&self, round: &Round) -> f64 {
+    fn total(&self, round: &Round) -> Result<f64> {
         round.total(&self.rows.targets, |_, score, label| (1.0 - (2.0 * label - 1.0) * score).max(0.0))
     }
 

@@ -104,7 +104,7 @@ impl Loss for LogLink {
         Some(Recipe::Rows(&self.rows, RowFormula::LogLink(self.terms())))
     }
 
-    fn total(&self, round: &Round) -> f64 {
+    fn total(&self, round: &Round) -> Result<f64> {
         let integral = |rate: f64, score: f64| if rate == 0.0 { score } else { libm::exp(rate * score) / rate };
         round.total(&self.rows.targets, |_, score, label| {
             integral(2.0 - self.power, score) - label * integral(1.0 - self.power, score)

@@ -78,7 +78,7 @@ impl Loss for Logistic {
         Some(Recipe::Rows(&self.rows, RowFormula::Logistic { slope: self.slope, class_weights }))
     }
 
-    fn total(&self, round: &Round) -> f64 {
+    fn total(&self, round: &Round) -> Result<f64> {
         let ([negative, positive], surprise) =
             (self.class_weights, |score: f64| Link::Softplus.apply_to_one(self.slope * score));
         round.total(&self.rows.targets, |_, score, label| {

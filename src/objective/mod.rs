@@ -104,7 +104,7 @@ pub(crate) trait Loss: Send + Sync {
 
     /// The weighted sum of the losses that [`Self::gradients`] derives. What those take from the scores but treat as
     /// constant, such as the weight of a pair, is so here too.
-    fn total(&self, round: &Round) -> f64;
+    fn total(&self, round: &Round) -> Result<f64>;
 
     /// Writes the weighted derivatives, outputs by rows, and returns the position bias for the next round.
     fn gradients(&self, round: &Round, out: &mut [GradientPair]) -> Result<Option<PositionBias>>;
@@ -131,9 +131,9 @@ pub(crate) struct Round<'a> {
 
 impl Round<'_> {
     /// The weighted sum of `loss(row, its first score, its first label)`.
-    fn total(&self, targets: &Targets, loss: impl Fn(usize, f64, f64) -> f64 + Sync) -> f64 {
+    fn total(&self, targets: &Targets, loss: impl Fn(usize, f64, f64) -> f64 + Sync) -> Result<f64> {
         let mean = targets.weighted_mean(self.workers, |row, label| loss(row, self.scores[row], label));
-        mean * targets.total_weight()
+        Ok(mean * targets.total_weight())
     }
 
     /// Shares `out`, which has a value for each row, among the workers.

@@ -59,9 +59,10 @@ impl Percentile {
             |(value, row)| (value, f64::from((targets.weight(row) * self.share(targets.label(row, 0))) as f32));
         let mut sorted = try_collect(sorted.into_iter().map(weighted))?;
         targets.group().pool(&mut sorted);
-        // The workers come in the order of their rows, which a stable sort keeps.
-        sorted.sort_by(|a, b| a.0.total_cmp(&b.0));
-        Ok(between_weights(&sorted, self.level))
+        // The workers come in the order of their rows, which is kept. A stable sort could abort for want of memory.
+        let mut order = try_collect(0..sorted.len())?;
+        order.sort_unstable_by(|&a, &b| sorted[a].0.total_cmp(&sorted[b].0).then(a.cmp(&b)));
+        Ok(between_weights(&try_collect(order.into_iter().map(|at| sorted[at]))?, self.level))
     }
 }
 
@@ -102,7 +103,7 @@ impl Loss for Percentile {
         Units { gradient: self.rows.weight_unit, hessian: self.rows.weight_unit }
     }
 
-    fn total(&self, round: &Round) -> f64 {
+    fn total(&self, round: &Round) -> Result<f64> {
         round.total(&self.rows.targets, |_, score, label| self.slope(score, label) * (score - label))
     }
 

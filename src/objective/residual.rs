@@ -202,14 +202,17 @@ impl Loss for Residual {
         Units { gradient: self.rows.weight_unit * self.gradient_unit, hessian: self.rows.weight_unit }
     }
 
-    fn total(&self, round: &Round) -> f64 {
+    fn total(&self, round: &Round) -> Result<f64> {
         let sum =
             |loss: &(dyn Fn(f64) -> f64 + Sync)| round.total(&self.rows.targets, |_, score, label| loss(score - label));
         match self.shape {
-            Shape::Pinball(_) if self.curvature == Curvature::One => 2.0 * sum(&|residual| self.shape.value(residual)),
+            Shape::Pinball(_) if self.curvature == Curvature::One => {
+                Ok(2.0 * sum(&|residual| self.shape.value(residual))?)
+            }
             Shape::Pinball(level) => {
                 let (corner, tilt) = (self.corner(round), 1.0 - 2.0 * level);
-                self.height() * sum(&|residual| Shape::PseudoHuber(corner).value(residual) + tilt * corner * residual)
+                Ok(self.height()
+                    * sum(&|residual| Shape::PseudoHuber(corner).value(residual) + tilt * corner * residual)?)
             }
             shape => sum(&|residual| shape.value(residual)),
         }

@@ -49,9 +49,8 @@ impl Loss for Rising {
         self.levels.units()
     }
 
-    fn total(&self, round: &Round) -> f64 {
-        self.predictions(round.scores)
-            .map_or(f64::NAN, |scores| self.levels.total(&Round { scores: &scores, ..*round }))
+    fn total(&self, round: &Round) -> Result<f64> {
+        self.levels.total(&Round { scores: &self.predictions(round.scores)?, ..*round })
     }
 
     /// A score moves its own level and all above. The hessian is Gauss and Newton's, which is never negative.

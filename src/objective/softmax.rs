@@ -115,7 +115,7 @@ impl Loss for Softmax {
         Some(Recipe::Rows(&self.rows, RowFormula::Softmax { hessian_factor: self.hessian_factor }))
     }
 
-    fn total(&self, round: &Round) -> f64 {
+    fn total(&self, round: &Round) -> Result<f64> {
         let rows = self.rows.targets.rows();
         round.total(&self.rows.targets, |row, _, class| {
             let scores = round.scores[row..].iter().step_by(rows);

@@ -32,7 +32,7 @@ impl Loss for SquaredError {
         Some(Recipe::Rows(&self.rows, formula))
     }
 
-    fn total(&self, round: &Round) -> f64 {
+    fn total(&self, round: &Round) -> Result<f64> {
         round.total(&self.rows.targets, |_, score, label| (score - label) * (score - label) / 2.0)
     }
 

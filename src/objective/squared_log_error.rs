@@ -55,7 +55,7 @@ impl Loss for SquaredLogError {
         Units { gradient: self.rows.weight_unit * self.gradient_unit, hessian: self.rows.weight_unit }
     }
 
-    fn total(&self, round: &Round) -> f64 {
+    fn total(&self, round: &Round) -> Result<f64> {
         round.total(&self.rows.targets, |_, score, label| {
             let error = libm::log(level_of(score, label) / (1.0 + label));
             self.factor * error * error / 2.0

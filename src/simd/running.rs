@@ -1,6 +1,7 @@
 //! Running sums, a vector at a time.
 
 use super::Isa;
+#[cfg(target_arch = "x86_64")]
 use crate::Simd;
 
 /// Replaces each of `values` with the wrapping sum of all up to it. They count from `zero`, and so do the sums.

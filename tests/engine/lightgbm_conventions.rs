@@ -123,12 +123,13 @@ const RULES: BinRules = BinRules {
 #[test]
 fn bins_follow_lightgbms_rules() {
     let values = vec![-2.0, -2.0, -1.0, 1.0, 2.0, 3.0, 4.0, f64::NAN];
-    let mapper = fit(values.clone(), 10, RULES);
+    let mapper = fit(values.clone(), 10, RULES).unwrap();
     let expected = [(-1.5f64).next_up(), (-ZERO_BAND).next_down(), ZERO_BAND, 2.5f64.next_up(), f64::INFINITY];
     assert_eq!((mapper.upper_bounds(), bin_numbers(&mapper).1), (&expected[..], 6));
-    assert_eq!(bin_numbers(&fit(values, 10, BinRules { min_split_rows: Some(6), ..RULES })).1, 0);
+    assert_eq!(bin_numbers(&fit(values, 10, BinRules { min_split_rows: Some(6), ..RULES }).unwrap()).1, 0);
 
-    let codes = fit(vec![7.0, 7.5, 7.0, 2.0, 2.0, 5.0, -3.0], 7, BinRules { kind: BinKind::Categorical, ..RULES });
+    let codes =
+        fit(vec![7.0, 7.5, 7.0, 2.0, 2.0, 5.0, -3.0], 7, BinRules { kind: BinKind::Categorical, ..RULES }).unwrap();
     let codes = BinMapper::from_bytes(&codes.to_bytes()).unwrap();
     assert_eq!(
         [7.9, 2.0, 5.0, -3.0, 1e30].map(|value| bin_numbers(&codes).0[usize::from(codes.bin(value))]),

@@ -9,7 +9,7 @@ use super::cuts::Tally;
 use super::mapper::ValueBins;
 use super::missing::{Convention, ZERO_BAND};
 use super::{Bin, BinKind, BinMapper, radix_sort, sample};
-use crate::base::buffer::try_reserve;
+use crate::base::buffer::{try_reserve, try_with_capacity};
 use crate::base::error::ensure;
 use crate::base::limits::MAX_BINS;
 use crate::base::workers::{Workers, ranges};
@@ -57,7 +57,10 @@ pub fn fit_all<'a>(
             Layout::Dense(dense) => parts.push((dense, rows)),
             Layout::Csr(csr) => {
                 ensure!(blocks.len() == 1, Argument, "a sparse matrix must come in one block");
-                return Ok(workers.map(sample::sparse_columns(&**csr, cols, &rows)?.into_iter().enumerate(), fit));
+                return workers
+                    .map(sample::sparse_columns(&**csr, cols, &rows)?.into_iter().enumerate(), fit)
+                    .into_iter()
+                    .collect();
             }
         }
     }
@@ -70,24 +73,24 @@ pub fn fit_all<'a>(
         }
         Ok(Vec::from_iter(group.zip(columns).map(fit)))
     });
-    Ok(fitted.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+    fitted.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect()
 }
 
 /// Fits one column to a sample of `sample_rows` rows, of which `values` has at least those that are not zero. A column
 /// that LightGBM would not use gets a trivial mapper.
-pub fn fit(mut values: Vec<f64>, sample_rows: usize, rules: BinRules) -> BinMapper {
+pub fn fit(mut values: Vec<f64>, sample_rows: usize, rules: BinRules) -> Result<BinMapper> {
     let nans = values.iter().filter(|value| value.is_nan()).count();
     let missing = if rules.missing == MissingValues::Nan && nans == 0 { MissingValues::None } else { rules.missing };
     let nans = if missing == MissingValues::Nan { nans } else { 0 };
     values.retain(|value| value.abs() > ZERO_BAND);
     let zeros = sample_rows.saturating_sub(values.len() + nans);
-    let tallies = tally(values, zeros);
+    let tallies = tally(values, zeros)?;
     let rules = BinRules { missing, max_bins: rules.max_bins.min(MAX_BINS - 1), ..rules };
     let mapper = match rules.kind {
         BinKind::Numeric => numeric(&tallies, nans, sample_rows, rules),
         BinKind::Categorical => categorical(&tallies, nans, sample_rows, rules),
     };
-    mapper.unwrap_or_else(BinMapper::unused)
+    Ok(mapper.unwrap_or_else(BinMapper::unused))
 }
 
 /// What counts as missing in a numeric column. A categorical one has `Nan` if some of its sample has no bin.
@@ -111,16 +114,16 @@ pub fn bin_numbers(mapper: &BinMapper) -> (Vec<usize>, usize) {
 }
 
 /// The distinct values. Neighbouring floats are one, and zero is among them if there are values on both its sides.
-fn tally(mut values: Vec<f64>, zeros: usize) -> Vec<Tally> {
-    radix_sort::sort(&mut values);
-    let mut tallies = Vec::with_capacity(values.len() + 1);
+fn tally(mut values: Vec<f64>, zeros: usize) -> Result<Vec<Tally>> {
+    radix_sort::sort(&mut values)?;
+    let mut tallies = try_with_capacity(values.len() + 1)?;
     let runs = values.chunk_by(|low, high| *high <= low.next_up());
     tallies.extend(runs.map(|run| Tally { value: run[run.len() - 1], rows: run.len() }));
     let negatives = tallies.partition_point(|tally| tally.value < 0.0);
     if zeros > 0 || tallies.is_empty() || (1..tallies.len()).contains(&negatives) {
         tallies.insert(negatives, Tally { value: 0.0, rows: zeros });
     }
-    tallies
+    Ok(tallies)
 }
 
 fn numeric(tallies: &[Tally], nans: usize, sample_rows: usize, rules: BinRules) -> Option<BinMapper> {

@@ -37,7 +37,11 @@ impl Monitor {
                 loss.by_column(pass.value(pass.plan.step(slot).inputs[0]), targets).map_err(pass.plan.at(slot))?;
             let (flat, workers) = (scores.as_slice().expect("a copy is row-major"), loss.workers(pass.threads)?);
             match &loss.ordinary {
-                Some(it) => values.extend(meters.iter_mut().map(|meter| meter.measure(flat, it.loss.link(), &workers))),
+                Some(it) => {
+                    for meter in meters {
+                        values.push(meter.measure(flat, it.loss.link(), &workers)?);
+                    }
+                }
                 None => values.push(mean_gaussian_nll(scores.view(), targets, &workers)),
             }
         }

@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::spool::{Record, Spool};
+use super::spool::Record;
 use crate::Result;
+use crate::base::cache::CacheFile;
 use crate::io::values::{Recoding, Values, append};
 
 /// Values, with the line that each row came from.
@@ -38,14 +39,14 @@ impl Rows {
 pub(in crate::io) struct Pile {
     /// Those that are not in the spool. The reader adds their values.
     pub latest: Rows,
-    spool: Option<Arc<Spool>>,
+    spool: Option<Arc<CacheFile>>,
     records: Vec<(Record, usize)>,
 }
 
 impl Pile {
     /// `empty` has no rows yet. Without a `folder`, the rows stay in memory.
     pub fn new(empty: Values, folder: Option<&Path>) -> Result<Self> {
-        let spool = folder.map(Spool::new).transpose()?.map(Arc::new);
+        let spool = folder.map(CacheFile::new).transpose()?;
         Ok(Self { latest: Rows { values: empty, lines: Vec::new() }, spool, records: Vec::new() })
     }
 
@@ -53,7 +54,7 @@ impl Pile {
     pub fn end_section(&mut self, lines: &[usize]) -> Result<()> {
         append(&mut self.latest.lines, lines)?;
         if let Some(spool) = &self.spool {
-            self.records.push((spool.write(&self.latest)?, lines.len()));
+            self.records.push((Record::write(spool, &self.latest)?, lines.len()));
             self.latest.values.clear();
             self.latest.lines.clear();
         }
@@ -62,12 +63,12 @@ impl Pile {
 
     pub fn finish(mut self, recoding: Arc<Recoding>) -> Pieces {
         let empty = self.latest.values.emptied();
-        let Some(spool) = self.spool else {
+        if self.spool.is_none() {
             self.latest.values.recode(&recoding);
             return Pieces { empty, list: vec![Piece::Held(self.latest)] };
-        };
+        }
         let stored = |(record, rows)| {
-            Piece::Stored(Stored { spool: spool.clone(), record, recoding: recoding.clone(), rows, kept: None })
+            Piece::Stored(Stored { record: Arc::new(record), recoding: recoding.clone(), rows, kept: None })
         };
         Pieces { empty, list: self.records.into_iter().map(stored).collect() }
     }
@@ -87,8 +88,7 @@ enum Piece {
 
 #[derive(Clone)]
 struct Stored {
-    spool: Arc<Spool>,
-    record: Record,
+    record: Arc<Record>,
     /// Categories get their final codes only when every row has been seen.
     recoding: Arc<Recoding>,
     rows: usize,
@@ -171,7 +171,7 @@ impl Piece {
             Self::Held(rows) => return Ok(Cow::Borrowed(rows)),
             Self::Stored(stored) => stored,
         };
-        let all = stored.spool.read(&stored.record, width)?;
+        let all = stored.record.read(width)?;
         let mut rows = if stored.kept.is_some() { all.select(&stored.places()) } else { all };
         rows.values.recode(&stored.recoding);
         Ok(Cow::Owned(rows))

@@ -7,8 +7,10 @@
 //! ```
 
 use super::block::MAX_BLOCK_ROWS;
+#[cfg(target_arch = "x86_64")]
+use crate::Simd;
 use crate::simd::Isa;
-use crate::{Bin, BinSet, Simd};
+use crate::{Bin, BinSet};
 
 /// The rows whose sides one vector operation finds.
 pub(super) const GROUP_ROWS: usize = 32;
@@ -23,6 +25,7 @@ pub(crate) struct PartitionScratch {
     /// For wide columns.
     sides: Vec<u8>,
     /// For rows that lie close together.
+    #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
     span_bits: Vec<u64>,
 }
 

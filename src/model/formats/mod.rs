@@ -43,7 +43,7 @@ choice! {
 impl Format {
     pub(crate) fn write(self, forest: &Forest) -> Result<Vec<u8>> {
         match self {
-            Self::Native => Ok(native::to_bytes(forest)),
+            Self::Native => native::write(forest),
             Self::XgboostJson => xgboost::to_json(forest),
             Self::XgboostUbjson => xgboost::to_ubjson(forest),
             Self::Lightgbm => lightgbm::to_text(forest),

@@ -11,6 +11,11 @@ pub fn to_bytes(forest: &Forest) -> Vec<u8> {
     ENVELOPE.seal(forest)
 }
 
+/// Likewise, but a lack of memory is an error.
+pub(super) fn write(forest: &Forest) -> Result<Vec<u8>> {
+    ENVELOPE.try_seal(forest)
+}
+
 pub fn recognises(start: &[u8]) -> bool {
     ENVELOPE.magic.iter().zip(start).all(|(expected, found)| expected == found)
 }

@@ -1,5 +1,6 @@
 //! What a document is worth, and what a rank leaves of that: the two factors of DCG.
 
+use crate::base::buffer::try_collect;
 use crate::base::error::ensure;
 use crate::{Gain, Params, Result};
 
@@ -59,8 +60,8 @@ impl Gains {
 }
 
 /// The discount of each of the first `ranks` ranks.
-pub(crate) fn discounts(ranks: usize) -> Vec<f64> {
-    (0..ranks).map(|rank| libm::log2(rank as f64 + 2.0).recip()).collect()
+pub(crate) fn discounts(ranks: usize) -> Result<Vec<f64>> {
+    try_collect((0..ranks).map(|rank| libm::log2(rank as f64 + 2.0).recip()))
 }
 
 /// The DCG of the best order of `gains`, over as many ranks as have `discounts`. Sorts `gains`.

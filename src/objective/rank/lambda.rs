@@ -9,10 +9,11 @@ use super::debias::Ratios;
 use super::pairs::{draw_pairs, top_pairs};
 use super::ranking::{Documents, LANES, Lanes, Ranked, Ranking, delta};
 use super::settings::RankSettings;
+use crate::base::buffer::{try_collect, try_refill};
 use crate::base::random::Draws;
 use crate::simd::Isa;
 use crate::simd::math::{exp, greater, lesser, ln_1p, log2_1p_over};
-use crate::{GradientPair, Link, PairMethod};
+use crate::{GradientPair, Link, PairMethod, Result};
 
 /// Over a wider range of scores, the per-document exponentials could underflow.
 pub(crate) const WIDEST_FOR_RATIOS: f32 = 60.0;
@@ -54,28 +55,28 @@ impl Lambdas {
         settings: &RankSettings,
         ratios: Option<Ratios>,
         draws: Draws,
-    ) {
+    ) -> Result<()> {
         let params = &settings.params;
         let pull = isa.run(
             #[inline(always)]
-            || {
-                self.ranking.rank(documents, settings, ratios);
-                self.totals.clear();
-                self.totals.resize(self.ranking.chunks.len(), Totals::zeroed());
+            || -> Result<f32> {
+                self.ranking.rank(documents, settings, ratios)?;
+                let chunks = self.ranking.chunks.len();
+                try_refill(&mut self.totals, chunks, std::iter::repeat_n(Totals::zeroed(), chunks))?;
                 let weighting = self.weighting(settings);
                 let truncation = settings.truncation(self.ranking.len());
-                match (params.rank_pairs, ratios.is_some(), self.ranking.score_range() <= WIDEST_FOR_RATIOS) {
+                Ok(match (params.rank_pairs, ratios.is_some(), self.ranking.score_range() <= WIDEST_FOR_RATIOS) {
                     (PairMethod::Mean, ..) => {
-                        self.sum_drawn_pairs(weighting, params.rank_partners, draws);
+                        self.sum_drawn_pairs(weighting, params.rank_partners, draws)?;
                         0.0
                     }
                     (PairMethod::TopK, false, true) => self.sum_top_pairs::<false, true>(weighting, truncation),
                     (PairMethod::TopK, true, true) => self.sum_top_pairs::<true, true>(weighting, truncation),
                     // Without ratios, debiasing changes nothing.
                     (PairMethod::TopK, _, false) => self.sum_top_pairs::<true, false>(weighting, truncation),
-                }
+                })
             },
-        );
+        )?;
         let total = 2.0 * settings.slope * f64::from(pull);
         let factor = match params.rank_pairs {
             PairMethod::TopK if params.rank_query_norm && total > 0.0 => log2_1p_over(total),
@@ -85,6 +86,7 @@ impl Lambdas {
         let factor = factor * settings.slope;
         let hessian = (factor * settings.slope * params.rank_hessian_factor) as f32;
         self.factors = GradientPair { gradient: factor as f32, hessian };
+        Ok(())
     }
 
     #[inline(always)]
@@ -95,9 +97,9 @@ impl Lambdas {
     }
 
     /// The sum of the pairs' logistic losses, each with the weight that it had in [`Self::compute`].
-    pub fn total(&self, documents: &Documents, settings: &RankSettings, draws: Draws) -> f64 {
+    pub fn total(&self, documents: &Documents, settings: &RankSettings, draws: Draws) -> Result<f64> {
         let (weighting, mut total) = (self.weighting(settings), 0.0);
-        let scores = Vec::from_iter(self.ranking.order().map(|index| documents.scores[index]));
+        let scores = try_collect(self.ranking.order().map(|index| documents.scores[index]))?;
         let mut add = |upper_rank: usize, lower_rank: usize| {
             let (upper, lower) = self.ranking.pair(upper_rank, lower_rank);
             // At even odds, a pair pulls with half its weight, and downhill tells which way is right.
@@ -106,12 +108,12 @@ impl Lambdas {
             total += f64::from(pull.abs()) * Link::Softplus.apply_to_one(lead);
         };
         match settings.params.rank_pairs {
-            PairMethod::Mean => draw_pairs(&self.ranking, settings.params.rank_partners, draws, add),
+            PairMethod::Mean => draw_pairs(&self.ranking, settings.params.rank_partners, draws, add)?,
             PairMethod::TopK => {
                 top_pairs(&self.ranking, settings.truncation(scores.len())).for_each(|(upper, lower)| add(upper, lower))
             }
         }
-        total * f64::from(self.factors.gradient) / settings.slope
+        Ok(total * f64::from(self.factors.gradient) / settings.slope)
     }
 
     /// Each document's index and totals, from the first rank down.
@@ -168,7 +170,7 @@ impl Lambdas {
         sum_lanes(pulls)
     }
 
-    fn sum_drawn_pairs(&mut self, weighting: Weighting, partners: usize, draws: Draws) {
+    fn sum_drawn_pairs(&mut self, weighting: Weighting, partners: usize, draws: Draws) -> Result<()> {
         draw_pairs(&self.ranking, partners, draws, |upper_rank, lower_rank| {
             let (upper, lower) = self.ranking.pair(upper_rank, lower_rank);
             let gap = upper.score - lower.score;
@@ -176,7 +178,7 @@ impl Lambdas {
             for (rank, terms) in [upper_rank, lower_rank].into_iter().zip(terms) {
                 self.totals[rank / LANES].add::<true>(rank % LANES, terms);
             }
-        });
+        })
     }
 }
 

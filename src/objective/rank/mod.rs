@@ -22,7 +22,7 @@ pub(crate) use self::ranking::LANES;
 pub use self::ranking::map_prefix_sums;
 use self::settings::RankSettings;
 use super::{GradientPair, Loss, Recipe, Round, Units, WeightedRows};
-use crate::base::buffer::{Buffer, try_with_capacity};
+use crate::base::buffer::{Buffer, try_refill, try_with_capacity};
 use crate::base::error::ensure;
 use crate::base::exact_sum::ExactSum;
 use crate::base::limits::MAX_QUERY_ROWS;
@@ -57,11 +57,12 @@ impl RankLoss {
         ensure!(largest <= MAX_QUERY_ROWS, Data, "a query has {largest} rows; the limit is {MAX_QUERY_ROWS}");
         let settings =
             RankSettings { slope: params.loss.sigmoid_slope, ..RankSettings::new(params, &targets.labels, largest)? };
-        let mut shares = try_with_capacity(targets.rows())?;
+        let (mut shares, mut labels) = (try_with_capacity(targets.rows())?, Vec::new());
         for query in 0..queries.len() {
             let present = |&row: &usize| targets.weight(row) > 0.0;
-            let labels = Vec::from_iter(queries.rows(query).filter(present).map(|row| targets.labels[row]));
-            let mut own = settings.shares(&labels).into_iter();
+            let rows = queries.rows(query);
+            try_refill(&mut labels, rows.len(), rows.filter(present).map(|row| targets.labels[row]))?;
+            let mut own = settings.shares(&labels)?.into_iter();
             shares.extend(queries.rows(query).map(|row| present(&row).then(|| own.next()).flatten().unwrap_or(0.0)));
         }
         let given =
@@ -90,7 +91,7 @@ impl RankLoss {
     }
 
     /// Writes every query's gradients by place, and returns each thread's sums by position.
-    fn derive_by_place(&self, round: &Round, mut out: &mut [GradientPair]) -> Vec<Vec<PositionSums>> {
+    fn derive_by_place(&self, round: &Round, mut out: &mut [GradientPair]) -> Result<Vec<Vec<PositionSums>>> {
         let tracked = if round.bias.is_some() { self.tracked_positions } else { 0 };
         let new_scratch = |_| Scratch { by_position: vec![PositionSums::default(); tracked], ..Scratch::default() };
         let mut scratches = Vec::from_iter((0..round.workers.count()).map(new_scratch));
@@ -98,60 +99,67 @@ impl RankLoss {
             let out = out.split_off_mut(..self.queries.places(batch.clone()).len()).expect("every row has a place");
             (batch, out)
         };
-        round.workers.map_with(&mut scratches, self.queries.batches().map(with_output), |scratch, (batch, mut out)| {
-            out.fill(GradientPair::default());
-            for query in batch {
-                let own = out.split_off_mut(..self.queries.rows(query).len()).expect("every row has a place");
-                if (round.draws_query)(self.queries.id(query)) {
-                    self.gather(query, round, scratch);
-                    self.derive_query(query, round, scratch, own);
+        let outcomes = round.workers.map_with(
+            &mut scratches,
+            self.queries.batches().map(with_output),
+            |scratch, (batch, mut out)| {
+                out.fill(GradientPair::default());
+                for query in batch {
+                    let own = out.split_off_mut(..self.queries.rows(query).len()).expect("every row has a place");
+                    if (round.draws_query)(self.queries.id(query)) {
+                        self.gather(query, round, scratch)?;
+                        self.derive_query(query, round, scratch, own)?;
+                    }
                 }
-            }
-        });
-        scratches.into_iter().map(|scratch| scratch.by_position).collect()
+                Ok(())
+            },
+        );
+        outcomes.into_iter().collect::<Result<()>>()?;
+        Ok(scratches.into_iter().map(|scratch| scratch.by_position).collect())
     }
 
     /// Collects a query's documents, leaving out those of weight 0.
-    fn gather(&self, query: usize, round: &Round, Scratch { members, documents, .. }: &mut Scratch) {
-        fn refill<T>(values: &mut Vec<T>, new: impl Iterator<Item = T>) {
-            values.clear();
-            values.extend(new);
-        }
+    fn gather(&self, query: usize, round: &Round, Scratch { members, documents, .. }: &mut Scratch) -> Result<()> {
         let (targets, shares) = (&self.rows.targets, &self.shares[self.queries.places(query..query + 1)]);
         let (labels, slope): (&[f32], _) = (&targets.labels, self.settings.slope);
-        refill(members, self.queries.rows(query).enumerate().filter(|&(_, row)| targets.weight(row) > 0.0));
-        refill(&mut documents.scores, members.iter().map(|&(_, row)| slope * round.scores[row]));
-        refill(&mut documents.labels, members.iter().map(|&(_, row)| labels[row]));
-        refill(&mut documents.shares, members.iter().map(|&(index, _)| shares[index]));
-        let Some(bias) = round.bias else { return };
+        try_refill(
+            members,
+            shares.len(),
+            self.queries.rows(query).enumerate().filter(|&(_, row)| targets.weight(row) > 0.0),
+        )?;
+        try_refill(&mut documents.scores, shares.len(), members.iter().map(|&(_, row)| slope * round.scores[row]))?;
+        try_refill(&mut documents.labels, shares.len(), members.iter().map(|&(_, row)| labels[row]))?;
+        try_refill(&mut documents.shares, shares.len(), members.iter().map(|&(index, _)| shares[index]))?;
+        let Some(bias) = round.bias else { return Ok(()) };
         let position =
             |&(index, row): &(usize, usize)| targets.positions.as_ref().map_or(index, |given| given[row] as usize);
-        refill(&mut documents.positions, members.iter().map(position));
+        try_refill(&mut documents.positions, shares.len(), members.iter().map(position))?;
         if let Some(offsets) = bias.offsets() {
             for (score, position) in documents.scores.iter_mut().zip(&mut documents.positions) {
                 *position = (*position).min(offsets.len() - 1);
                 *score += slope * offsets[*position];
             }
         }
+        Ok(())
     }
 
     /// It weighs as much as its documents do on average.
-    fn total_of_query(&self, query: usize, round: &Round, scratch: &mut Scratch) -> f64 {
-        self.gather(query, round, scratch);
+    fn total_of_query(&self, query: usize, round: &Round, scratch: &mut Scratch) -> Result<f64> {
+        self.gather(query, round, scratch)?;
         let Scratch { members, documents, lambdas, .. } = scratch;
         if members.len() < 2 {
-            return 0.0;
+            return Ok(0.0);
         }
         let draws = self.settings.draws(round.number, self.queries.id(query));
         let weight = members.iter().map(|&(_, row)| self.rows.targets.weight(row)).sum::<f64>() / members.len() as f64;
         if self.settings.params.objective == Objective::RankXendcg {
-            return weight * xendcg::cross_entropy(documents, &self.settings.gains, draws);
+            return Ok(weight * xendcg::cross_entropy(documents, &self.settings.gains, draws)?);
         }
-        lambdas.compute(round.isa, documents, &self.settings, round.bias.and_then(PositionBias::ratios), draws);
-        weight * lambdas.total(documents, &self.settings, draws)
+        lambdas.compute(round.isa, documents, &self.settings, round.bias.and_then(PositionBias::ratios), draws)?;
+        Ok(weight * lambdas.total(documents, &self.settings, draws)?)
     }
 
-    fn derive_query(&self, query: usize, round: &Round, scratch: &mut Scratch, out: &mut [GradientPair]) {
+    fn derive_query(&self, query: usize, round: &Round, scratch: &mut Scratch, out: &mut [GradientPair]) -> Result<()> {
         let Scratch { members, documents, lambdas, by_position } = scratch;
         let (draws, ratios) =
             (self.settings.draws(round.number, self.queries.id(query)), round.bias.and_then(PositionBias::ratios));
@@ -166,14 +174,15 @@ impl RankLoss {
             }
         };
         if self.settings.params.objective == Objective::RankXendcg {
-            let pairs = xendcg::gradients(documents, &self.settings.gains, draws).into_iter().enumerate();
+            let pairs = xendcg::gradients(documents, &self.settings.gains, draws)?.into_iter().enumerate();
             pairs.for_each(|(document, pair)| record(document, [pair.gradient, pair.hessian], [0.0; 2]));
         } else {
-            lambdas.compute(round.isa, documents, &self.settings, ratios, draws);
+            lambdas.compute(round.isa, documents, &self.settings, ratios, draws)?;
             lambdas.results().for_each(|(document, it)| {
                 record(document, [it.gradient, it.hessian], [it.clicked_cost, it.unclicked_cost])
             });
         }
+        Ok(())
     }
 }
 
@@ -195,20 +204,20 @@ impl Loss for RankLoss {
         (self.settings.params.objective != Objective::RankXendcg).then_some(Recipe::Queries(self))
     }
 
-    fn total(&self, round: &Round) -> f64 {
+    fn total(&self, round: &Round) -> Result<f64> {
         let mut scratches = Vec::from_iter((0..round.workers.count()).map(|_| Scratch::default()));
         let sums = round.workers.map_with(&mut scratches, self.queries.batches(), |scratch, batch| {
-            [ExactSum::from_iter(batch.map(|query| self.total_of_query(query, round, scratch)))]
+            batch.map(|query| self.total_of_query(query, round, scratch)).collect::<Result<ExactSum>>().map(|sum| [sum])
         });
-        self.rows.targets.group().exact(sums)[0]
+        Ok(self.rows.targets.group().exact(sums.into_iter().collect::<Result<Vec<_>>>()?)[0])
     }
 
     fn gradients(&self, round: &Round, out: &mut [GradientPair]) -> Result<Option<PositionBias>> {
         let sums = match self.queries.place_of_each_row() {
-            None => self.derive_by_place(round, out),
+            None => self.derive_by_place(round, out)?,
             Some(places) => {
                 let mut by_place = Buffer::zeroed(out.len())?;
-                let sums = self.derive_by_place(round, &mut by_place);
+                let sums = self.derive_by_place(round, &mut by_place)?;
                 round.for_each_run(out, |rows, out| {
                     out.iter_mut().zip(&places[rows]).for_each(|(out, &place)| *out = by_place[place])
                 });

@@ -5,7 +5,7 @@ use super::lambda::Lambdas;
 use super::ranking::{Documents, Ranking, delta};
 use super::settings::RankSettings;
 use super::{pairs, xendcg};
-use crate::base::buffer::{try_collect, try_with_capacity};
+use crate::base::buffer::{try_collect, try_with_capacity, try_zeroed};
 use crate::base::error::ensure;
 use crate::base::limits::MAX_QUERY_ROWS;
 use crate::dataset::check_each;
@@ -46,10 +46,14 @@ impl RankedQuery {
         check_each(scores, "score", (f64::is_finite, "finite"))?;
         let settings = RankSettings::new(params, labels, len)?;
         let positions = try_collect((0..len).map(|index| positions.map_or(index, |given| given[index] as usize)))?;
-        let documents =
-            Documents { scores: scores.into(), labels: labels.into(), shares: settings.shares(labels), positions };
-        let (mut ranking, mut rank_of_document) = (Ranking::default(), vec![0; len]);
-        ranking.rank(&documents, &settings, None);
+        let documents = Documents {
+            scores: try_collect(scores.iter().copied())?,
+            labels: try_collect(labels.iter().copied())?,
+            shares: settings.shares(labels)?,
+            positions,
+        };
+        let (mut ranking, mut rank_of_document) = (Ranking::default(), try_zeroed(len)?);
+        ranking.rank(&documents, &settings, None)?;
         ranking.order().enumerate().for_each(|(rank, document)| rank_of_document[document] = rank);
         Ok(Self { id, isa: Isa::select(params.simd)?, settings, documents, ranking, rank_of_document })
     }
@@ -90,7 +94,7 @@ impl RankedQuery {
                 pairs::top_pairs(&self.ranking, per_document).for_each(|(upper, lower)| add(upper, lower))
             }
             PairMethod::Mean => {
-                pairs::draw_pairs(&self.ranking, per_document, self.settings.draws(round, self.id), add)
+                pairs::draw_pairs(&self.ranking, per_document, self.settings.draws(round, self.id), add)?
             }
         }
         Ok(found)
@@ -106,16 +110,16 @@ impl RankedQuery {
             ensure!(valid, Argument, "t+ and t- must be as long as each other, finite and not negative");
         }
         let costs = vec![0.0; ratios.map_or(0, |ratios| ratios.clicked.len())];
-        let pairs = vec![GradientPair::default(); self.ranking.len()];
+        let pairs = try_zeroed(self.ranking.len())?;
         let mut result = QueryGradients { pairs, clicked_costs: costs.clone(), unclicked_costs: costs };
         if self.settings.params.objective == Objective::RankXendcg {
             return Ok(QueryGradients {
-                pairs: xendcg::gradients(&self.documents, &self.settings.gains, draws),
+                pairs: xendcg::gradients(&self.documents, &self.settings.gains, draws)?,
                 ..result
             });
         }
         let mut lambdas = Lambdas::default();
-        lambdas.compute(self.isa, &self.documents, &self.settings, ratios, draws);
+        lambdas.compute(self.isa, &self.documents, &self.settings, ratios, draws)?;
         for (document, totals) in lambdas.results() {
             result.pairs[document] = GradientPair { gradient: totals.gradient, hessian: totals.hessian };
             let position = self.documents.positions[document];

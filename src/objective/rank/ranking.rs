@@ -4,8 +4,9 @@ use bytemuck::{Pod, Zeroable};
 
 use super::debias::Ratios;
 use super::settings::RankSettings;
-use crate::Objective;
+use crate::base::buffer::try_refill;
 use crate::simd::math::exp;
+use crate::{Objective, Result};
 
 /// The same on every instruction set, as it fixes the order of the sums.
 pub(crate) const LANES: usize = 16;
@@ -77,18 +78,16 @@ pub(super) struct Ranking {
 impl Ranking {
     /// Ranks by falling score, compared as 32-bit distances from the best. Ties keep the given order.
     #[inline(always)]
-    pub fn rank(&mut self, documents: &Documents, settings: &RankSettings, ratios: Option<Ratios>) {
+    pub fn rank(&mut self, documents: &Documents, settings: &RankSettings, ratios: Option<Ratios>) -> Result<()> {
         let best = documents.scores.iter().copied().fold(f64::NEG_INFINITY, f64::max);
         // Capped so that no gap between two scores can overflow a product.
         let distance = |score: f64| (best - score).abs().min(1e30) as f32;
-        self.keys.clear();
-        self.keys.extend(
-            documents.scores.iter().zip(0..).map(|(&score, index)| u64::from(distance(score).to_bits()) << 32 | index),
-        );
+        let key = |(&score, index): (&f64, u64)| u64::from(distance(score).to_bits()) << 32 | index;
+        try_refill(&mut self.keys, documents.scores.len(), documents.scores.iter().zip(0..).map(key))?;
         self.keys.sort_unstable();
 
-        self.chunks.clear();
-        self.chunks.resize(self.keys.len().div_ceil(LANES), Chunk::zeroed());
+        let chunks = self.keys.len().div_ceil(LANES);
+        try_refill(&mut self.chunks, chunks, std::iter::repeat_n(Chunk::zeroed(), chunks))?;
         for ((chunk, keys), discounts) in
             self.chunks.iter_mut().zip(self.keys.chunks(LANES)).zip(settings.discounts.chunks(LANES))
         {
@@ -111,6 +110,7 @@ impl Ranking {
         if self.discounts_follow_label {
             self.discount_for_map(&documents.labels);
         }
+        Ok(())
     }
 
     /// Moving a relevant document from one rank to another changes its own precision and that of each relevant one

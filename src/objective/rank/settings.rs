@@ -1,6 +1,7 @@
 //! The ranking parameters, checked and in the form that the gradients use.
 
 use super::gains::{self, Gains};
+use crate::base::buffer::{try_collect, try_zeroed};
 use crate::base::error::ensure;
 use crate::base::random::{Draws, Purpose};
 use crate::dataset::check_each;
@@ -29,7 +30,7 @@ impl RankSettings {
             Objective::RankPairwise => Gains::Linear.check(labels)?,
             _ => gains.check(labels)?,
         }
-        Ok(Self { params: params.clone(), gains, discounts: gains::discounts(largest), slope: 1.0 })
+        Ok(Self { params: params.clone(), gains, discounts: gains::discounts(largest)?, slope: 1.0 })
     }
 
     /// How many of a query's first ranks a pair needs a member in.
@@ -39,17 +40,20 @@ impl RankSettings {
     }
 
     /// Each document's gain, as a share of what the metric divides by. It does not depend on the scores.
-    pub fn shares(&self, labels: &[f32]) -> Vec<f32> {
+    pub fn shares(&self, labels: &[f32]) -> Result<Vec<f32>> {
         let gains: Vec<f64> = match self.params.objective {
-            Objective::RankNdcg => labels.iter().map(|&label| self.gains.of(label)).collect(),
-            Objective::RankMap => labels.iter().map(|&label| label.into()).collect(),
-            _ => return vec![0.0; labels.len()],
+            Objective::RankNdcg => try_collect(labels.iter().map(|&label| self.gains.of(label)))?,
+            Objective::RankMap => try_collect(labels.iter().map(|&label| label.into()))?,
+            _ => return try_zeroed(labels.len()),
         };
         let whole = match self.params.objective {
             Objective::RankMap => gains.iter().sum(),
-            _ => gains::ideal_dcg(&mut gains.clone(), &self.discounts[..self.truncation(labels.len())]),
+            _ => gains::ideal_dcg(
+                &mut try_collect(gains.iter().copied())?,
+                &self.discounts[..self.truncation(labels.len())],
+            ),
         };
-        gains.into_iter().map(|gain| if whole > 0.0 { (gain / whole) as f32 } else { 0.0 }).collect()
+        try_collect(gains.into_iter().map(|gain| if whole > 0.0 { (gain / whole) as f32 } else { 0.0 }))
     }
 
     /// The random draws of one query in one round.

@@ -88,7 +88,7 @@ impl Layout {
             return recipe.layout_together(samples, sample_rows, config, &crew);
         }
         let fit = |(feature, values): (_, &&[f64])| fit(values.to_vec(), sample_rows, recipe.rules(feature));
-        Self::of(samples.iter().enumerate().map(fit).collect(), config)
+        Self::of(samples.iter().enumerate().map(fit).collect::<Result<_>>()?, config)
     }
 
     fn of(mappers: Vec<BinMapper>, config: &Config) -> Result<Self> {

@@ -41,7 +41,9 @@ pub fn fit_together<'a>(
         let shares = crew.gather(&Vec::from_iter(columns[run.clone()].iter().map(|column| column.to_vec())))?;
         let pooled = |col: usize| shares.iter().flat_map(|share| &share[col - run.start]).copied().collect();
         let turns = Vec::from_iter(run.clone().filter(|col| col % size == crew.rank()));
-        own.extend(workers.map(turns, |col| fit(pooled(col), sample_rows, rules(col))));
+        for mapper in workers.map(turns, |col| fit(pooled(col), sample_rows, rules(col))) {
+            own.push(mapper?);
+        }
     }
     let mut fitted = Vec::from_iter(crew.gather(&own)?.into_iter().map(Vec::into_iter));
     Ok((0..cols).filter_map(|col| fitted[col % size].next()).collect())
