@@ -1,0 +1,8 @@
+//! LIBSVM and LETOR files.
+
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| drop(ferroboost_fuzz::read_and_train(
+    bytes,
+    ferroboost::io::FileFormat::Libsvm
+)));
