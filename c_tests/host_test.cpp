@@ -152,7 +152,7 @@ TEST(Host, CreatingAndFreeingHandlesKeepsMemoryFlat) {
       const BinMapper mapper = data.bin_mapper(0);
       EXPECT_NE(ferro_booster_set_params(booster.get(), "no_such_key=1"), FERRO_OK);
     }
-    return std::array<size_t, 4>{mallinfo2().uordblks, mapped_pages(), entries_in("/proc/self/fd"), threads_in_process()};
+    return std::array{mallinfo2().uordblks, mapped_pages(), entries_in("/proc/self/fd"), threads_in_process()};
   };
   // The slack is less than the least allocation, or the least mapping, for each cycle.
   const auto before = cycle(100), after = cycle(2000);

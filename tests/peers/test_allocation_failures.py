@@ -1,4 +1,4 @@
-"""Memory whose size follows the caller's rows is asked for in a way that can fail: a refusal is an error, not an abort."""
+"""If memory whose size follows the caller's rows is refused, that is an error, not an abort."""
 
 import ctypes as c
 import os
