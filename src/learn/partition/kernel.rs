@@ -107,7 +107,13 @@ fn gather<'a>(column: &[u8], rows: &[u16], bins: &'a mut [u8]) -> &'a [u8] {
     let highest = rows.iter().fold(i16::MIN, |highest, &row| highest.max(row as i16 ^ i16::MIN));
     assert!(usize::from((highest ^ i16::MIN) as u16) < column.len());
     // SAFETY: no row is above `highest`.
-    bins.iter_mut().zip(rows).for_each(|(bin, &row)| *bin = unsafe { *column.get_unchecked(usize::from(row)) });
+    let bin_of = |row: u16| unsafe { *column.get_unchecked(usize::from(row)) };
+    // A row at a time, the loop is so short that its place in the code decides its speed.
+    let ((groups, rest), (row_groups, last_rows)) = (bins.as_chunks_mut::<8>(), rows.as_chunks::<8>());
+    for (bins, rows) in groups.iter_mut().zip(row_groups) {
+        bins.iter_mut().zip(rows).for_each(|(bin, &row)| *bin = bin_of(row));
+    }
+    rest.iter_mut().zip(last_rows).for_each(|(bin, &row)| *bin = bin_of(row));
     bins
 }
 
