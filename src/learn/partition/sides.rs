@@ -8,19 +8,75 @@ use std::arch::x86_64::*;
 
 use bytemuck::{cast, cast_slice, pod_read_unaligned};
 
-use super::kernel::{GATHER_ROWS, GROUP_ROWS, LeftBins};
+use super::kernel::LeftBins;
+
+/// The rows whose sides one vector operation finds.
+pub(super) const GROUP_ROWS: usize = 32;
+/// The groups whose sides are found before any is dealt, so that many cache misses overlap.
+pub(super) const GROUPS_AT_ONCE: usize = 32;
 
 /// Rows are close if the span has at most so many for each of them.
-pub(super) const CLOSE_SPAN: usize = 24;
+const CLOSE_SPAN: usize = 24;
 
 /// The bits of the longest span, and of a window that starts at its end.
-pub(super) const SPAN_WORDS: usize = CLOSE_SPAN * GATHER_ROWS / 64 + 16;
+const SPAN_WORDS: usize = CLOSE_SPAN * GROUPS_AT_ONCE * GROUP_ROWS / 64 + 16;
+
+pub(super) type Group = [u16; GROUP_ROWS];
+
+/// Writes the sides of some `groups` of increasing rows, of which there is at least one.
+#[inline]
+#[target_feature(enable = "avx2")]
+pub(super) fn find(groups: &[Group], column: &[u8], set: &LeftBins, sides: &mut [u32]) {
+    let (rows, span) = (groups.as_flattened(), span(groups, column));
+    if span.len() == rows.len() {
+        return sides
+            .iter_mut()
+            .zip(span.as_chunks().0)
+            .for_each(|(sides, &bins)| *sides = members(cast::<[u8; 32], _>(bins), set));
+    }
+    // One vector pass is much cheaper than a check for each row.
+    assert!(usize::from(rows.iter().fold(0, |highest, &row| row.max(highest))) < column.len());
+    // SAFETY: every row was just checked.
+    let bin_of = |row: u16| i32::from(unsafe { *column.get_unchecked(usize::from(row)) });
+    // Straight into a register: going through memory, a byte at a time, takes almost twice as long.
+    macro_rules! gather {
+        ($rows:expr, $($lane:literal)*) => {{
+            let bins = _mm_cvtsi32_si128(bin_of($rows[0]));
+            $(let bins = _mm_insert_epi8::<$lane>(bins, bin_of($rows[$lane]));)*
+            bins
+        }};
+    }
+    for (sides, rows) in sides.iter_mut().zip(groups) {
+        let low = gather!(rows[..16], 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
+        let high = gather!(rows[16..], 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
+        *sides = members(_mm256_set_m128i(high, low), set);
+    }
+}
+
+/// Like [`find`], with room for the `bits` of a span.
+#[inline]
+#[target_feature(enable = "avx2,avx512f,avx512bw")]
+pub(super) fn find_avx512(groups: &[Group], column: &[u8], set: &LeftBins, bits: &mut Vec<u64>, sides: &mut [u32]) {
+    let (rows, span) = (groups.len() * GROUP_ROWS, span(groups, column));
+    if groups.len() > 1 && (rows + 1..=CLOSE_SPAN * rows).contains(&span.len()) {
+        bits.resize(SPAN_WORDS, 0);
+        of_close_rows(groups, span, set, bits, sides);
+    } else {
+        find(groups, column, set, sides);
+    }
+}
+
+/// The bins from the first of the rows to the last.
+#[inline(always)]
+fn span<'a>(groups: &[Group], column: &'a [u8]) -> &'a [u8] {
+    &column[groups[0][0].into()..=groups[groups.len() - 1][GROUP_ROWS - 1].into()]
+}
 
 /// A bit for each of `bins` that is in `set`.
 #[inline]
 #[target_feature(enable = "avx2")]
-pub(super) fn members(bins: &[u8; GROUP_ROWS], set: &LeftBins) -> u32 {
-    let (bins, [low_half, high_half]): (__m256i, [__m128i; 2]) = (cast(*bins), cast(*set));
+fn members(bins: __m256i, set: &LeftBins) -> u32 {
+    let [low_half, high_half]: [__m128i; 2] = cast(*set);
     let byte_index = _mm256_and_si256(_mm256_srli_epi16::<3>(bins), _mm256_set1_epi8(15));
     let look_up = |half| _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(half), byte_index);
     let bytes = _mm256_blendv_epi8(look_up(low_half), look_up(high_half), bins);
@@ -44,15 +100,8 @@ fn members_avx512(bins: &[u8; 64], set: &LeftBins) -> u64 {
     )
 }
 
-/// Writes the sides of `groups` of increasing rows. `span` has the bins from the first of them to the last.
 #[target_feature(enable = "avx512f,avx512bw")]
-pub(super) fn of_close_rows(
-    groups: &[[u16; GROUP_ROWS]],
-    span: &[u8],
-    set: &LeftBins,
-    bits: &mut [u64],
-    sides: &mut [u32],
-) {
+fn of_close_rows(groups: &[Group], span: &[u8], set: &LeftBins, bits: &mut [u64], sides: &mut [u32]) {
     let ((whole, rest), mut last) = (span.as_chunks(), [0; 64]);
     bits.iter_mut().zip(whole).for_each(|(word, bins)| *word = members_avx512(bins, set));
     last[..rest.len()].copy_from_slice(rest);
