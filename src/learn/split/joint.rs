@@ -7,7 +7,8 @@ use super::categorical::own_sums;
 use super::numeric::{allowed_bins, threshold_after};
 use super::rules::bounds_at_midpoint;
 use super::shape::{Bounds, Shape};
-use super::{Candidate, Criteria, SCORED_AT_ONCE, Search, stints};
+use super::{Candidate, Criteria, SCORED_AT_ONCE, Search};
+use crate::base::workers::ranges;
 use crate::learn::histogram::Lanes;
 use crate::learn::quantize::Sums;
 use crate::{Bin, BinKind, BinRule, BinSet};
@@ -116,7 +117,9 @@ impl<'a> JointSearch<'a> {
         for missing_left in [false, true].into_iter().take(1 + usize::from(has_missing)) {
             let head_start = |lanes| if missing_left { own_sums(lanes, last_value_bin + 1) } else { Sums::default() };
             let lead_start = head_start(running[0]);
-            for bins in stints(allowed_bins(self.lead.criteria, running[0], lead_start, total - lead_start)) {
+            let allowed = allowed_bins(self.lead.criteria, running[0], lead_start, total - lead_start);
+            for bins in ranges(allowed.len(), SCORED_AT_ONCE).map(|it| allowed.start + it.start..allowed.start + it.end)
+            {
                 let scores = &mut [0.0; SCORED_AT_ONCE][..bins.len()];
                 for ((output, node), &lanes) in self.outputs.iter().zip(self.nodes).zip(&running[1..]) {
                     let (start, sums) =

@@ -8,6 +8,7 @@ mod criteria;
 mod estimate;
 mod forced;
 mod grouped;
+mod hurdle;
 mod interactions;
 mod joint;
 mod ledger;
@@ -20,13 +21,12 @@ mod shaped;
 mod steered;
 mod terms;
 
-use std::ops::Range;
-
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::categorical::{MOST_COST, MOST_SUBSETS};
 pub(crate) use self::controls::Controls;
 pub(crate) use self::criteria::Criteria;
+use self::hurdle::Hurdle;
 pub(crate) use self::joint::{JointCandidate, JointSearch, OutputNode, OutputTerms};
 pub(crate) use self::ledger::Ledger;
 pub(crate) use self::outline::Outline;
@@ -36,7 +36,6 @@ pub(crate) use self::terms::{NodeTerms, Threshold};
 use super::histogram::Lanes;
 use super::partition::Cut;
 use super::quantize::Sums;
-use crate::binning::NARROW_BINS;
 use crate::binning::schema::Schema;
 use crate::simd::math::greater;
 use crate::{BinKind, BinRule};
@@ -45,7 +44,7 @@ use crate::{BinKind, BinRule};
 const GAIN_NOISE: f64 = 1.0 / (1u64 << 48) as f64;
 
 /// A column with more thresholds is searched in several stints.
-const SCORED_AT_ONCE: usize = NARROW_BINS;
+const SCORED_AT_ONCE: usize = 32;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Candidate {
@@ -79,6 +78,8 @@ pub(crate) struct Search<'a> {
     total: Sums,
     /// The score to beat.
     bar: f64,
+    /// That of the last bar that a numeric column was held to.
+    hurdle: Hurdle,
     pub best: Option<Candidate>,
     /// `None` in the plain case.
     steering: Option<Steering<'a>>,
@@ -91,7 +92,21 @@ impl<'a> Search<'a> {
     pub fn new(criteria: &'a Criteria, node: usize, total: Sums) -> Self {
         let steering = criteria.rules.as_ref().map(|rules| Steering::new(criteria, rules, node, total));
         let bar = steering.map_or_else(|| least_score(criteria, criteria.score(total)), |it| it.first_bar());
-        Self { criteria, total, bar, best: None, steering, scores: [0.0; SCORED_AT_ONCE] }
+        let hurdle = Hurdle::new(criteria, total, bar);
+        Self { criteria, total, bar, hurdle, best: None, steering, scores: [0.0; SCORED_AT_ONCE] }
+    }
+
+    /// Passes over the splits that would lose to `rival`, whichever their column.
+    pub fn heed(&mut self, rival: &Candidate) {
+        self.bar = greater(self.bar, rival.score.next_down());
+    }
+
+    #[inline(always)]
+    fn hurdle(&mut self, bar: f64) -> &Hurdle {
+        if self.hurdle.bar != bar {
+            self.hurdle = Hurdle::new(self.criteria, self.total, bar);
+        }
+        &self.hurdle
     }
 
     /// Whether `column` has a chance, if the sum of G² / H over its children is at most `ceiling`.
@@ -119,12 +134,6 @@ impl<'a> Search<'a> {
             (self.bar, self.best) = (candidate.score, Some(candidate));
         }
     }
-}
-
-/// `bins` in order, as many at a time as there is room to score.
-#[inline(always)]
-fn stints(bins: Range<usize>) -> impl Iterator<Item = Range<usize>> {
-    bins.clone().step_by(SCORED_AT_ONCE).map(move |start| start..bins.end.min(start + SCORED_AT_ONCE))
 }
 
 /// What the children of a node with the score `parent` must beat.

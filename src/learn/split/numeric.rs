@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Candidate, Criteria, Search, estimate, stints};
+use super::{Candidate, Criteria, Search, estimate};
 use crate::learn::histogram::Lanes;
 use crate::learn::quantize::Sums;
 use crate::simd::math::float_of_small;
@@ -36,18 +36,13 @@ pub(super) fn best_threshold(
 #[inline(always)]
 fn scan(search: &mut Search, mut bar: f64, running: Lanes<&[i64]>, head_start: Sums) -> Option<(f64, usize)> {
     let (criteria, rest, mut found) = (search.criteria, search.total - head_start, None);
-    let mut bins = bins_by_sums(criteria, running, head_start, rest);
-    if let Some(least) = criteria.min_estimated_rows {
-        // Estimating takes a pass over the bins, which most columns are not worth.
-        if !could_beat(criteria, search.total, running, head_start, bins.clone(), bar) {
-            return None;
-        }
-        bins = estimate::narrowed(bins, running, head_start, search.total, least);
-    }
-    for Range { start: first, end } in stints(bins) {
-        if !could_beat(criteria, search.total, running, head_start, first..end, bar) {
-            continue;
-        }
+    // Most columns have no chance even without the limits on leaves, which take longer to find.
+    let first = search.hurdle(bar).next_stint(running, head_start, 0..running.rows.len() - 1, 0)?.start;
+    let bins = allowed_bins(criteria, running, head_start, rest);
+    let mut from = first.max(bins.start);
+    while let Some(Range { start: first, end }) = search.hurdle(bar).next_stint(running, head_start, bins.clone(), from)
+    {
+        from = end;
         let scores = &mut search.scores[..end - first];
         let (gradients, hessians) = (&running.gradients[first..end], &running.hessians[first..end]);
         let sides = Sides { gradients, hessians, head_start, rest };
@@ -70,47 +65,17 @@ pub(super) fn place_of(best: f64, scores: &[f64]) -> usize {
     (0..).zip(scores).map(place).fold(i64::MAX, i64::min) as usize
 }
 
-/// Whether any of `bins` may score above `bar`. Most columns can't, and this tells without dividing. No penalty or
-/// limit on the values raises a score, so it leaves those out.
-#[inline(always)]
-pub(super) fn could_beat(
-    criteria: &Criteria,
-    total: Sums,
-    running: Lanes<&[i64]>,
-    head_start: Sums,
-    bins: Range<usize>,
-    bar: f64,
-) -> bool {
-    const ROUNDING: f64 = 1.0 - 1e-12;
-    let (bar, l2) = (bar * ROUNDING, criteria.l2);
-    let (gradient, hessian) = (total.gradient as f64, total.hessian as f64);
-    let sums = running.gradients[bins.clone()].iter().zip(&running.hessians[bins]);
-    let exceeds = |(&left, &left_hessian): (&i64, &i64)| {
-        let (left, left_hessian) =
-            (float_of_small(head_start.gradient + left), float_of_small(head_start.hessian + left_hessian));
-        let (right, left_mass, right_mass) = (gradient - left, left_hessian + l2, hessian - left_hessian + l2);
-        left * left * right_mass + right * right * left_mass > bar * (left_mass * right_mass)
-    };
-    !criteria.sums_are_small || sums.fold(false, |any, sums| any | exceeds(sums))
-}
-
 /// The thresholds that leave enough on both sides. The sums only grow, so they are one range.
 #[inline(always)]
 pub(super) fn allowed_bins(criteria: &Criteria, running: Lanes<&[i64]>, head_start: Sums, rest: Sums) -> Range<usize> {
-    let bins = bins_by_sums(criteria, running, head_start, rest);
+    let value_bins = running.rows.len() - 1;
+    let first =
+        first_bin(0..value_bins, |bin| running.rows[bin] > 0 && criteria.allows_leaf(running.at(bin) + head_start));
+    let bins = first..first_bin(first..value_bins, |bin| !criteria.allows_leaf(rest - running.at(bin)));
     match criteria.min_estimated_rows {
         None => bins,
         Some(least) => estimate::narrowed(bins, running, head_start, rest + head_start, least),
     }
-}
-
-/// Likewise, but for any estimate of the rows.
-#[inline(always)]
-fn bins_by_sums(criteria: &Criteria, running: Lanes<&[i64]>, head_start: Sums, rest: Sums) -> Range<usize> {
-    let value_bins = running.rows.len() - 1;
-    let first =
-        first_bin(0..value_bins, |bin| running.rows[bin] > 0 && criteria.allows_leaf(running.at(bin) + head_start));
-    first..first_bin(first..value_bins, |bin| !criteria.allows_leaf(rest - running.at(bin)))
 }
 
 /// The last bin to send left, if `bin` is the last on that side that the node has rows in.

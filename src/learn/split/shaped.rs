@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::numeric::{allowed_bins, could_beat, first_bin, place_of, threshold_after};
+use super::numeric::{allowed_bins, first_bin, place_of, threshold_after};
 use super::shape::Shape;
-use super::{Candidate, Search, stints};
+use super::{Candidate, Search};
 use crate::base::random::Draws;
 use crate::learn::histogram::Lanes;
 use crate::learn::quantize::Sums;
@@ -42,10 +42,9 @@ pub(super) fn best_threshold(
     let (mut bar, mut best) = (terms.bar, None);
     for Pass { bins, missing_left, direction } in passes(search, terms, running, missing, top) {
         let head_start = if missing_left { missing } else { Sums::default() };
-        for bins in stints(bins) {
-            if !could_beat(search.criteria, total, running, head_start, bins.clone(), bar) {
-                continue;
-            }
+        let mut from = bins.start;
+        while let Some(bins) = search.hurdle(bar).next_stint(running, head_start, bins.clone(), from) {
+            from = bins.end;
             let scan = Scan { shape: terms.shape, direction, running, bins: bins.clone(), head_start, total };
             let scores = &mut search.scores[..bins.len()];
             let score = match (search.criteria.sums_are_small, terms.shape.smoothing > 0.0) {
