@@ -20,8 +20,13 @@ pub(crate) fn panel_columns(width: Width) -> usize {
 /// The columns of each tile in a panel of `columns` columns.
 #[inline]
 pub(crate) fn tiles(width: Width, columns: usize) -> impl ExactSizeIterator<Item = Range<usize>> {
-    let count = (columns * width.bytes()).div_ceil(TILE_BYTES);
-    (0..count).map(move |tile| tile * columns / count..(tile + 1) * columns / count)
+    deal(columns, (columns * width.bytes()).div_ceil(TILE_BYTES))
+}
+
+/// So many `columns` in `count` even parts.
+#[inline]
+pub(crate) fn deal(columns: usize, count: usize) -> impl ExactSizeIterator<Item = Range<usize>> {
+    (0..count).map(move |part| part * columns / count..(part + 1) * columns / count)
 }
 
 /// The byte of a row at which each column of such a panel starts.

@@ -48,7 +48,7 @@ impl From<Cell> for Sums {
 }
 
 impl From<Scale> for Steps {
-    fn from(Scale { gradient, hessian }: Scale) -> Self {
+    fn from(Scale { gradient, hessian, .. }: Scale) -> Self {
         Self { gradient, hessian }
     }
 }

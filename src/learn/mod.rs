@@ -18,6 +18,7 @@ mod partition;
 mod prune;
 pub(crate) mod quantize;
 mod replay;
+mod short;
 pub(crate) mod split;
 
 pub(crate) use self::builder::{Costs, TreeBuilder, TreeTask};

@@ -9,6 +9,7 @@ use std::ops::{Add, Sub};
 use serde::{Deserialize, Serialize};
 
 use super::histogram::{LIMB_BITS, NARROW_GRADIENT_BITS, NARROW_HESSIAN_BITS};
+use super::short;
 use crate::base::workers::Workers;
 use crate::collective::Group;
 use crate::objective::Units;
@@ -64,6 +65,8 @@ impl Sub for Sums {
 pub(crate) struct Scale {
     pub gradient: f64,
     pub hessian: f64,
+    /// No value that it is made for has more steps than 2 to this power.
+    pub bits: u32,
 }
 
 impl Scale {
@@ -72,6 +75,7 @@ impl Scale {
         let unit = Self {
             gradient: power_of_two_above(largest.gradient.into()).recip(),
             hessian: power_of_two_above(largest.hessian.into()).recip(),
+            bits: 0,
         };
         unit.finer(NARROW_GRADIENT_BITS, NARROW_HESSIAN_BITS)
     }
@@ -80,6 +84,7 @@ impl Scale {
         Self {
             gradient: libm::scalbn(self.gradient, gradient_bits as i32),
             hessian: libm::scalbn(self.hessian, hessian_bits as i32),
+            bits: self.bits + gradient_bits.max(hessian_bits),
         }
     }
 
@@ -187,7 +192,7 @@ impl Rounding {
 }
 
 /// Sums over all rows on one scale.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Survey {
     pub gradient: i64,
     pub magnitude: i64,
@@ -219,22 +224,7 @@ impl Surveyor for HostSurveyor<'_> {
 
     fn survey(&mut self, scale: Scale) -> Result<Survey> {
         let Self { pairs, isa, workers, group } = *self;
-        let survey = |pairs: &[GradientPair]| {
-            isa.run(
-                #[inline(always)]
-                || {
-                    let mut sum = Survey::default();
-                    for &pair in pairs {
-                        let (gradient, hessian) = scale.round(pair);
-                        let coarse = (gradient.abs() < COARSE_GRADIENT) & (f64::from(pair.gradient) != 0.0);
-                        let coarse_hessian = if coarse { hessian } else { 0 };
-                        sum = sum.plus(Survey { gradient, magnitude: gradient.abs(), hessian, coarse_hessian });
-                    }
-                    sum
-                },
-            )
-        };
-        let parts = workers.map(pairs.chunks(workers.run_rows(pairs.len())), survey);
+        let parts = workers.map(pairs.chunks(workers.run_rows(pairs.len())), |pairs| Survey::of(isa, scale, pairs));
         let own = parts.into_iter().fold(Survey::default(), Survey::plus);
         let [gradient, magnitude, hessian, coarse_hessian] =
             group.totals([own.gradient, own.magnitude, own.hessian, own.coarse_hessian]);
@@ -243,6 +233,22 @@ impl Surveyor for HostSurveyor<'_> {
 }
 
 impl Survey {
+    pub(super) fn of(isa: Isa, scale: Scale, pairs: &[GradientPair]) -> Self {
+        let (mut sum, rest) = short::survey(isa, scale, pairs);
+        isa.run(
+            #[inline(always)]
+            move || {
+                for &pair in rest {
+                    let (gradient, hessian) = scale.round(pair);
+                    let coarse = (gradient.abs() < COARSE_GRADIENT) & (f64::from(pair.gradient) != 0.0);
+                    let coarse_hessian = if coarse { hessian } else { 0 };
+                    sum = sum.plus(Self { gradient, magnitude: gradient.abs(), hessian, coarse_hessian });
+                }
+                sum
+            },
+        )
+    }
+
     #[inline(always)]
     fn plus(self, other: Self) -> Self {
         Self {

@@ -4,26 +4,45 @@ use std::ops::Range;
 
 use aligned_vec::{AVec, ConstAlign};
 
-use super::batch::{BinSource, Staged, Upcoming};
+use super::batch::{BinSource, Staging};
+use super::kernel::Upcoming;
 use super::packed::{BATCH_ROWS, EMPTY_CELL, Table, table_len};
 use super::{Cells, LINE_BYTES, Lanes, Layout, zeroed_cells};
-use crate::GradientPair;
-use crate::binning::panel::tiles;
+use crate::binning::panel::panel_columns;
+use crate::binning::{NARROW_BINS, Width};
 use crate::learn::quantize::Scale;
 use crate::simd::Isa;
+use crate::{GradientPair, Simd};
 
-/// One thread's working memory. Its tables are empty between histograms.
+/// A table for each column.
+type Tables = AVec<u64, ConstAlign<LINE_BYTES>>;
+
+/// One thread's working memory. Its tables and spills are empty between histograms.
 pub(crate) struct HistogramScratch {
-    /// For each limb, a table for each column.
-    tables: Vec<AVec<u64, ConstAlign<LINE_BYTES>>>,
-    staged: Box<Staged>,
+    /// For each limb.
+    tables: Vec<Tables>,
+    staging: Box<Staging>,
+    /// Room for the rows to prefetch.
+    lines: Vec<u32>,
+    /// What was drained to make room, laid out as a histogram is. Unlike one, it is only touched where bins are heavy.
+    spills: Cells,
+    /// For each column, the bins outside which its spills are 0.
+    spilled: Vec<Range<usize>>,
     /// One column's sums, when nobody needs them for longer.
     column: Cells,
 }
 
 impl Default for HistogramScratch {
     fn default() -> Self {
-        Self { tables: Vec::new(), staged: Box::new(Staged::EMPTY), column: zeroed_cells(0) }
+        let (spills, spilled) = (zeroed_cells(0), vec![0..0; panel_columns(Width::Narrow)]);
+        Self {
+            tables: Vec::new(),
+            staging: bytemuck::zeroed_box(),
+            lines: vec![0; BATCH_ROWS],
+            spills,
+            spilled,
+            column: zeroed_cells(0),
+        }
     }
 }
 
@@ -55,7 +74,7 @@ impl From<Cells> for Drained {
 impl<'a> HistogramBuilder<'a> {
     pub fn new(isa: Isa, scale: Scale, layout: &'a Layout, scratch: &'a mut HistogramScratch) -> Self {
         let mut builder = Self { written: 0, ..Self::resume(isa, scale, layout, scratch, layout.take()) };
-        builder.use_limbs(1);
+        use_limbs(&mut builder.scratch.tables, layout, &mut builder.limbs, 1);
         builder
     }
 
@@ -79,11 +98,7 @@ impl<'a> HistogramBuilder<'a> {
                 let mut len = next_batch(batch);
                 while len > 0 {
                     let upcoming_len = next_batch(upcoming);
-                    self.scratch.staged.gather(self.isa, source, pairs, &batch[..len]);
-                    if !self.layout.picks.is_empty() {
-                        self.scratch.staged.pick(self.isa, self.layout.width, &self.layout.picks);
-                    }
-                    self.add_staged(source, pairs, &upcoming[..upcoming_len]);
+                    self.add_batch(source, pairs, &batch[..len], &upcoming[..upcoming_len]);
                     std::mem::swap(&mut batch, &mut upcoming);
                     len = upcoming_len;
                 }
@@ -97,7 +112,7 @@ impl<'a> HistogramBuilder<'a> {
             #[inline(always)]
             || {
                 for column in 0..self.layout.columns() {
-                    self.finish_column(column, true);
+                    self.finish_column(column, true, 0);
                 }
             },
         );
@@ -118,9 +133,10 @@ impl<'a> HistogramBuilder<'a> {
             || {
                 for (column, words) in words.into_iter().enumerate() {
                     let mut table = Table(&mut self.scratch.tables[0][self.layout.tables(column..column + 1)]);
-                    if self.limbs > 1 || self.written >> column & 1 == 1 || !table.hand_over(workers, words) {
+                    let has_sums = self.written >> column & 1 == 1 || !self.scratch.spilled[column].is_empty();
+                    if self.limbs > 1 || has_sums || !table.hand_over(workers, words) {
                         words.fill(0);
-                        self.finish_column(column, true);
+                        self.finish_column(column, true, 0);
                     }
                 }
             },
@@ -132,7 +148,7 @@ impl<'a> HistogramBuilder<'a> {
     /// Each of those must then be finished.
     pub fn take_over<'w>(&mut self, written: u64, sums: impl Iterator<Item = (usize, &'w mut [i64])>) {
         self.written = written;
-        self.use_limbs(1);
+        use_limbs(&mut self.scratch.tables, self.layout, &mut self.limbs, 1);
         self.isa.run(
             #[inline(always)]
             || {
@@ -143,80 +159,100 @@ impl<'a> HistogramBuilder<'a> {
         );
     }
 
-    /// Completes one column's sums. Unless they are to be kept, they may never touch `cells`, and so stay in cache.
+    /// Completes one column's sums, but for its last `light` bins, which may have no spills and only one limb. Unless
+    /// the sums are to be kept, they may never touch `cells`, and so stay in cache.
     #[inline(always)]
-    fn finish_column(&mut self, column: usize, keep: bool) -> &mut [i64] {
+    fn finish_column(&mut self, column: usize, keep: bool, light: usize) -> (&mut [i64], Table<'_>) {
         let (part, mut written) = (self.layout.column(column), self.written >> column & 1 == 1);
-        let sums = if keep || written { &mut self.cells[part] } else { &mut self.scratch.column[..part.len()] };
-        for (limb, tables) in self.scratch.tables[..self.limbs].iter_mut().enumerate() {
-            let (bins, lanes) = (0..sums.len() / 3, &mut Lanes::of_mut(sums));
-            let mut table = Table(&mut tables[self.layout.tables(column..column + 1)]);
+        let HistogramScratch { tables, spills, spilled, column: unkept, .. } = self.scratch;
+        let (bins, own) = (part.len() / 3, self.layout.tables(column..column + 1));
+        let sums = if keep || written { &mut self.cells[part.clone()] } else { &mut unkept[..part.len()] };
+        for (limb, tables) in tables[..self.limbs].iter_mut().enumerate().filter(|_| light < bins) {
+            let (mut table, lanes) = (Table(&mut tables[own.clone()]), &mut Lanes::of_mut(sums));
             if std::mem::replace(&mut written, true) {
-                table.drain::<false>(limb, bins, lanes);
+                table.drain::<false>(limb, 0..bins - light, lanes);
             } else {
-                table.drain::<true>(limb, bins, lanes);
+                table.drain::<true>(limb, 0..bins - light, lanes);
+            }
+        }
+        let spilled = std::mem::take(&mut spilled[column]);
+        if !spilled.is_empty() {
+            for (sums, spills) in sums.chunks_mut(bins).zip(spills[part].chunks_mut(bins)) {
+                sums[spilled.clone()]
+                    .iter_mut()
+                    .zip(&mut spills[spilled.clone()])
+                    .for_each(|(sum, spill)| *sum += std::mem::take(spill));
             }
         }
         self.written |= u64::from(keep) << column;
-        sums
+        (sums, Table(tables.first_mut().and_then(|tables| tables.get_mut(own)).unwrap_or_default()))
     }
 
     /// Like [`Self::finish_column`], for the sums of all bins up to each. `isa` is the builder's, as a constant.
     #[inline(always)]
     pub fn running_sums(&mut self, isa: Isa, column: usize, keep: bool) -> &mut [i64] {
-        // All of one batch fits a cell, so its three sums can run as one.
-        let is_packed = (self.batches, self.limbs, self.written >> column & 1) == (1, 1, 0);
-        if is_packed {
+        let (bins, mut light) = (self.layout.column(column).len() / 3, 0);
+        if self.limbs == 1 && self.written >> column & 1 == 0 {
             let mut table = Table(&mut self.scratch.tables[0][self.layout.tables(column..column + 1)]);
-            table.accumulate(isa, self.layout.column(column).len() / 3);
+            light = match (isa.level(), self.batches) {
+                (Simd::Avx2, 1) => bins,
+                (Simd::Avx2, _) if bins <= NARROW_BINS => {
+                    bins - table.light_from(bins).max(self.scratch.spilled[column].end)
+                }
+                // All of one batch fits a cell, so its three sums can run as one.
+                (_, 1) => {
+                    table.accumulate(isa, bins);
+                    return self.finish_column(column, keep, 0).0;
+                }
+                _ => 0,
+            };
         }
-        let sums = self.finish_column(column, keep);
-        if !is_packed {
-            Lanes::of_mut(sums).accumulate(isa);
+        let (sums, mut table) = self.finish_column(column, keep, light);
+        Lanes::of_mut(sums).part(0..bins - light).accumulate(isa);
+        if light > 0 {
+            table.drain_running(isa, bins - light, &mut Lanes::of_mut(sums));
         }
         sums
     }
 
     #[inline(always)]
-    fn add_staged(&mut self, source: BinSource, pairs: &[GradientPair], upcoming: &[u32]) {
+    fn add_batch(&mut self, source: BinSource, pairs: &[GradientPair], rows: &[u32], upcoming: &[u32]) {
         let Self { isa, scale, layout, .. } = *self;
-        let limbs = self.scratch.staged.pack_whole(isa, scale);
-        self.use_limbs(limbs);
+        let HistogramScratch { tables, staging, lines, spills, spilled, .. } = self.scratch;
+        let mut batch = staging.stage(isa, layout, source, pairs, rows);
+        let limbs = batch.pack_whole(isa, scale);
+        use_limbs(tables, layout, &mut self.limbs, limbs);
         self.batches += 1;
-        let HistogramScratch { tables, staged, .. } = self.scratch;
-        let mut upcoming = Upcoming::new(upcoming, source, pairs, limbs * tiles(layout.width, layout.columns()).len());
+        if self.batches == 2 && spills.len() < layout.len() {
+            spills.resize(layout.len(), 0);
+        }
+        let mut upcoming = Upcoming::new(upcoming, lines, (source, pairs), limbs * batch.passes(layout).len());
         for (limb, tables) in tables[..limbs].iter_mut().enumerate() {
             if limbs > 1 {
-                staged.pack_limb(isa, scale, limb, limb + 1 == limbs);
+                batch.pack_limb(isa, scale, limb, limb + 1 == limbs);
             }
-            for (tile, columns) in tiles(layout.width, layout.columns()).enumerate() {
-                staged.add_tile(
-                    tile,
-                    layout.width,
-                    columns.len(),
-                    &mut tables[layout.tables(columns.clone())],
-                    &mut upcoming,
-                );
-                for column in columns {
-                    let mut written = self.written >> column & 1 == 1;
+            for (pass, columns) in batch.passes(layout).enumerate() {
+                // This also brings the tables into the first-level cache, in order.
+                for column in columns.clone().filter(|_| self.batches > 1) {
                     let mut table = Table(&mut tables[layout.tables(column..column + 1)]);
-                    table.make_room(limb, &mut self.cells[layout.column(column)], &mut written);
-                    self.written |= u64::from(written) << column;
+                    table.make_room(limb, &mut spills[layout.column(column)], &mut spilled[column]);
                 }
+                batch.add(pass, layout.width, columns.len(), &mut tables[layout.tables(columns)], &mut upcoming);
             }
         }
     }
+}
 
-    fn use_limbs(&mut self, limbs: usize) {
-        let (tables, needed) = (&mut self.scratch.tables, self.layout.tables(0..self.layout.columns()).end);
-        for limb in self.limbs..limbs {
-            tables.resize_with(tables.len().max(limb + 1), || AVec::new(LINE_BYTES));
-            if tables[limb].len() < needed {
-                tables[limb].resize(needed, EMPTY_CELL);
-            }
+/// Raises the limbs that are `in_use` to so many, and sees that each has `tables` for the `layout`.
+fn use_limbs(tables: &mut Vec<Tables>, layout: &Layout, in_use: &mut usize, limbs: usize) {
+    let needed = layout.tables(0..layout.columns()).end;
+    for limb in *in_use..limbs {
+        tables.resize_with(tables.len().max(limb + 1), || AVec::new(LINE_BYTES));
+        if tables[limb].len() < needed {
+            tables[limb].resize(needed, EMPTY_CELL);
         }
-        self.limbs = self.limbs.max(limbs);
     }
+    *in_use = limbs.max(*in_use);
 }
 
 impl Layout {
@@ -231,17 +267,18 @@ impl Layout {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::binning::Width;
     use crate::binning::panel::{Panel, interleave};
     use crate::learn::quantize::Sums;
     use crate::testing::Noise;
 
+    const ROWS: usize = 800;
+
     /// Checks the kernel against the plain loop, on `rows` random rows whose gradients `draw` gives.
     fn check(columns: usize, bins: usize, rows: usize, mut draw: impl FnMut(&mut Noise) -> (f64, f64)) {
         let mut noise = Noise::new((columns * rows) as u64);
-        let data: Vec<Vec<u16>> = (0..columns).map(|_| (0..500).map(|_| noise.below(bins) as u16).collect()).collect();
+        let data: Vec<Vec<u16>> = (0..columns).map(|_| (0..ROWS).map(|_| noise.below(bins) as u16).collect()).collect();
         let (width, layout) = (Width::of(bins), Layout::new(columns, bins));
-        let mut panel = Panel::zeroed(width, 500, columns).unwrap();
+        let mut panel = Panel::zeroed(width, ROWS, columns).unwrap();
         if width == Width::Wide {
             interleave(width, &Vec::from_iter(data.iter().map(Vec::as_slice)), &mut panel.words);
         } else {
@@ -249,9 +286,12 @@ mod tests {
             interleave(width, &Vec::from_iter(bytes.iter().map(Vec::as_slice)), &mut panel.words);
         }
         let pairs =
-            (0..500).map(|_| draw(&mut noise)).map(|(g, h)| GradientPair { gradient: g as f32, hessian: h as f32 });
+            (0..ROWS).map(|_| draw(&mut noise)).map(|(g, h)| GradientPair { gradient: g as f32, hessian: h as f32 });
         let pairs: Vec<_> = pairs.collect();
-        let listed: Vec<u32> = (0..rows).map(|_| noise.below(500) as u32).collect();
+        // Every other batch that could be is a run.
+        let is_in_run = |at: usize| at / BATCH_ROWS % 2 == columns % 2;
+        let listed = (0..rows).map(|at| if is_in_run(at) { 9 + at % BATCH_ROWS } else { noise.below(ROWS) } as u32);
+        let listed = Vec::from_iter(listed);
 
         let mut expected = vec![vec![Sums::default(); bins]; columns];
         for (column, expected) in data.iter().zip(&mut expected) {
@@ -261,9 +301,11 @@ mod tests {
                 *sums = *sums + Sums { gradient: gradient as i64, hessian: hessian as i64, rows: 1 };
             }
         }
+        let largest = pairs.iter().fold(1.0, |most, pair| pair.gradient.abs().max(pair.hessian).max(most));
+        let scale = Scale { gradient: 1.0, hessian: 1.0, bits: largest.log2().ceil() as u32 };
         let mut scratch = HistogramScratch::default();
         for isa in Isa::supported() {
-            let mut builder = HistogramBuilder::new(isa, Scale { gradient: 1.0, hessian: 1.0 }, &layout, &mut scratch);
+            let mut builder = HistogramBuilder::new(isa, scale, &layout, &mut scratch);
             let mut batches = listed.chunks(BATCH_ROWS);
             builder.add_rows(BinSource::Panel(&panel), &pairs, |batch| {
                 let rows = batches.next().unwrap_or_default();
@@ -271,8 +313,15 @@ mod tests {
                 rows.len()
             });
             let found = (0..columns).map(|column| {
-                let lanes = Lanes::of(builder.finish_column(column, column % 2 == 0));
-                (0..bins).map(|bin| lanes.at(bin)).collect()
+                let (keep, is_running) = (column % 2 == 0, (column + rows) % 3 > 0);
+                let sums = if is_running {
+                    builder.running_sums(isa, column, keep)
+                } else {
+                    builder.finish_column(column, keep, 0).0
+                };
+                let lanes = Lanes::of(sums);
+                let before = |bin: usize| if is_running && bin > 0 { lanes.at(bin - 1) } else { Sums::default() };
+                (0..bins).map(|bin| lanes.at(bin) - before(bin)).collect()
             });
             assert_eq!(
                 found.collect::<Vec<Vec<_>>>(),
@@ -297,7 +346,7 @@ mod tests {
 
     #[test]
     fn wide_values_are_summed_exactly() {
-        for bits in [17, 18, 30, 33, 34, 47, 50] {
+        for bits in [17, 18, 30, 31, 33, 34, 47, 50] {
             check(9, 11, 3_000, up_to(bits));
         }
         check(2, 100, 60_000, up_to(17));

@@ -2,6 +2,7 @@
 
 mod batch;
 mod builder;
+mod kernel;
 mod packed;
 pub(crate) mod sparse;
 pub(crate) mod wire;
@@ -13,7 +14,7 @@ use aligned_vec::{AVec, ConstAlign};
 
 pub(crate) use self::batch::BinSource;
 pub(crate) use self::builder::{Drained, HistogramBuilder, HistogramScratch};
-pub(crate) use self::packed::{LIMB_BITS, NARROW_GRADIENT_BITS, NARROW_HESSIAN_BITS};
+pub(crate) use self::packed::{LIMB_BITS, NARROW_GRADIENT_BITS, NARROW_HESSIAN_BITS, pack};
 use super::quantize::Sums;
 use crate::base::workers::lock;
 use crate::binning::Width;

@@ -45,7 +45,7 @@ pub(super) const fn table_len(bins: usize) -> usize {
 
 /// The word that adds one row to a cell.
 #[inline(always)]
-pub(super) fn pack(gradient: i64, hessian: i64) -> u64 {
+pub(crate) fn pack(gradient: i64, hessian: i64) -> u64 {
     ((gradient << GRADIENT_SHIFT).wrapping_add(hessian) as u64).wrapping_add(1 << ROWS_SHIFT)
 }
 
@@ -63,18 +63,17 @@ pub(super) fn limbs_needed(gradients: i64, hessians: i64) -> usize {
 }
 
 impl Table<'_> {
-    /// Drains the cells that another batch could overflow. Unless `sums` were `written`, that is all of them or none.
+    /// Drains onto `sums` the cells that another batch could overflow, and widens `drained` to take in their bins.
     #[inline(always)]
-    pub fn make_room(&mut self, limb: usize, sums: &mut [i64], written: &mut bool) {
-        let (bins, lanes) = (sums.len() / 3, &mut Lanes::of_mut(sums));
+    pub fn make_room(&mut self, limb: usize, sums: &mut [i64], drained: &mut Range<usize>) {
+        let bins = sums.len() / 3;
         for first in (0..bins).step_by(NARROW_BINS) {
             let mut crowded = self.crowded_runs(first..bins.min(first + NARROW_BINS));
-            if crowded != 0 && !std::mem::replace(written, true) {
-                return self.drain::<true>(limb, 0..bins, lanes);
-            }
             while crowded != 0 {
                 let start = first + crowded.trailing_zeros() as usize * RUN_BINS;
-                self.drain::<false>(limb, start..bins.min(start + RUN_BINS), lanes);
+                let end = bins.min(start + RUN_BINS);
+                self.drain::<false>(limb, start..end, &mut Lanes::of_mut(sums));
+                *drained = if drained.end == 0 { start..end } else { drained.start.min(start)..drained.end.max(end) };
                 crowded &= crowded - 1;
             }
         }
@@ -84,12 +83,17 @@ impl Table<'_> {
     #[inline(always)]
     fn crowded_runs(&self, bins: Range<usize>) -> u32 {
         const TOP_OF_EACH_LANE: u64 = 3 << 62 | 3 << (ROWS_SHIFT - 2) | 3 << (GRADIENT_SHIFT - 2);
-        let crowded = |cells: &[u64]| cells.iter().fold(0, |any, cell| any | cell) & TOP_OF_EACH_LANE != 0;
-        let runs = &self.0[bins.start..].as_chunks::<RUN_BINS>().0[..bins.len().div_ceil(RUN_BINS)];
-        if !crowded(runs.as_flattened()) {
-            return 0;
+        let (runs, mut bits) = (&self.0[bins.start..].as_chunks::<RUN_BINS>().0[..bins.len().div_ceil(RUN_BINS)], 0);
+        for run in runs.iter().rev() {
+            bits = 2 * bits + u32::from(run.iter().fold(0, |any, cell| any | cell & TOP_OF_EACH_LANE) != 0);
         }
-        runs.iter().rev().fold(0, |bits, run| bits << 1 | u32::from(crowded(run)))
+        bits
+    }
+
+    /// The first of so many narrow `bins` from which on no cell is crowded.
+    #[inline(always)]
+    pub fn light_from(&self, bins: usize) -> usize {
+        bins.min(RUN_BINS * (u32::BITS - self.crowded_runs(0..bins).leading_zeros()) as usize)
     }
 
     /// Empties the cells into `words`, if so many `workers` can then add theirs without overflowing a lane or an `i64`.
@@ -122,6 +126,26 @@ impl Table<'_> {
         accumulate(isa, cells, EMPTY_CELL as i64);
     }
 
+    /// Empties the cells from `first` on into running `sums`, which go on from those before. Any four neighbours must
+    /// fit one cell together.
+    #[inline(always)]
+    pub fn drain_running(&mut self, isa: Isa, mut first: usize, sums: &mut Lanes<&mut [i64]>) {
+        let bins = sums.rows.len();
+        let before = |bin: usize, lane: &[i64]| bin.checked_sub(1).map_or(0, |bin| lane[bin]);
+        #[cfg(target_arch = "x86_64")]
+        if isa.level() >= crate::Simd::Avx2 {
+            let start = [&sums.gradients, &sums.hessians, &sums.rows].map(|lane| before(first, lane));
+            let quads = first..bins - (bins - first) % 4;
+            // SAFETY: `isa` proves that the processor has the level.
+            unsafe { x86::drain_running(&mut self.0[quads.clone()], start, sums.part(quads.clone())) };
+            first = quads.end;
+        }
+        if first < bins {
+            self.drain::<true>(0, first..bins, sums);
+            sums.part(first.saturating_sub(1)..bins).accumulate(isa);
+        }
+    }
+
     /// Empties the cells of `bins`, which hold limb number `limb`, into `sums`: over them if `OVERWRITE`, else onto.
     #[inline(always)]
     pub fn drain<const OVERWRITE: bool>(&mut self, limb: usize, bins: Range<usize>, sums: &mut Lanes<&mut [i64]>) {
@@ -136,6 +160,42 @@ impl Table<'_> {
                 kept(gradient) + ((((word >> GRADIENT_SHIFT) % (1 << GRADIENT_BITS)) as i64 - HALF as i64) << shift);
             *hessian = kept(hessian) + (((word % (1 << GRADIENT_SHIFT)) as i64) << shift);
             *rows = kept(rows) + ((word >> ROWS_SHIFT) & rows_mask) as i64;
+        }
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+mod x86 {
+    use std::arch::x86_64::*;
+
+    use bytemuck::cast;
+
+    use super::{EMPTY_CELL, GRADIENT_BITS, GRADIENT_SHIFT, Lanes, ROWS_SHIFT};
+
+    /// A running sum is that of four bins earlier and the four cells since, which are added while they are packed.
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    pub fn drain_running(cells: &mut [u64], start: [i64; 3], sums: Lanes<&mut [i64]>) {
+        let all = |word: u64| _mm256_set1_epi64x(word as i64);
+        let (mut last_ones, mut last_twos) = (all(EMPTY_CELL), all(2 * EMPTY_CELL));
+        let (mut gradient, mut hessian, mut rows) = (all(start[0] as u64), all(start[1] as u64), all(start[2] as u64));
+        let [gradients, hessians, counts] =
+            [sums.gradients, sums.hessians, sums.rows].map(|it| it.as_chunks_mut::<4>().0);
+        for (((cells, gradients), hessians), counts) in
+            cells.as_chunks_mut().0.iter_mut().zip(gradients).zip(hessians).zip(counts)
+        {
+            let ones = cast(std::mem::replace(cells, [EMPTY_CELL; 4]));
+            let earlier = _mm256_alignr_epi8::<8>(ones, _mm256_permute2x128_si256::<0x21>(last_ones, ones));
+            let twos = _mm256_add_epi64(ones, earlier);
+            // Four empty cells put the gradient in the middle of its lane.
+            let fours = _mm256_add_epi64(twos, _mm256_permute2x128_si256::<0x21>(last_twos, twos));
+            (last_ones, last_twos) = (ones, twos);
+            let lane =
+                _mm256_and_si256(_mm256_srli_epi64::<{ GRADIENT_SHIFT as i32 }>(fours), all((1 << GRADIENT_BITS) - 1));
+            gradient = _mm256_add_epi64(gradient, _mm256_sub_epi64(lane, all(1 << (GRADIENT_BITS - 1))));
+            hessian = _mm256_add_epi64(hessian, _mm256_and_si256(fours, all((1 << GRADIENT_SHIFT) - 1)));
+            rows = _mm256_add_epi64(rows, _mm256_srli_epi64::<{ ROWS_SHIFT as i32 }>(fours));
+            (*gradients, *hessians, *counts) = (cast(gradient), cast(hessian), cast(rows));
         }
     }
 }
