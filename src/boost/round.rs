@@ -8,9 +8,13 @@ use super::dropout::Dropped;
 use super::grower::Source;
 use super::ledger::{Record, Terms};
 use super::{Booster, schedule};
+use crate::base::buffer::Buffer;
 use crate::base::workers::Workers;
 use crate::objective::{Round, Units};
 use crate::{PositionBias, Result};
+
+/// A call of so many rounds gives its gradients' memory back, as getting it again costs little beside them.
+const ROUNDS_WORTH_FRESH_PAGES: usize = 16;
 
 /// What is settled about a round before its gradients are.
 pub(super) struct Plan {
@@ -40,11 +44,16 @@ impl Booster {
 
     /// Like [`Self::train`], calling `progress` on this thread after each round. It may end the call early.
     pub fn train_with(&mut self, rounds: usize, mut progress: impl FnMut(&Self) -> ControlFlow<()>) -> Result<()> {
-        let workers = self.get_ready()?;
+        let (workers, before) = (self.get_ready()?, self.rounds());
         for _ in 0..rounds {
             if !self.train_round(&workers, None)? || self.group().any(progress(self).is_break()) {
                 break;
             }
+        }
+        if self.rounds() >= before + ROUNDS_WORTH_FRESH_PAGES
+            && let Ok(untouched) = Buffer::zeroed(self.pairs.len())
+        {
+            self.pairs = untouched;
         }
         self.group().agree(Ok(()))
     }

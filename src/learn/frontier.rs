@@ -34,12 +34,12 @@ impl Forecast {
         Self { cutoff: if runs_out_of_leaves { f64::INFINITY } else { 0.0 }, reach: REACH[1], is_eager }
     }
 
-    /// Takes in a finished tree. The reach settles where about a seventh of the expansions are wasted.
+    /// Takes in a finished tree. The reach settles where about a twelfth of the expansions are wasted.
     pub fn learn(&mut self, buds: &[Bud], frontier: &Frontier) {
         let gains = frontier.accepted.iter().map(|&(_, bud)| buds[bud].gain);
         self.cutoff = if frontier.is_full() { gains.fold(f64::INFINITY, f64::min) } else { 0.0 };
         let wasted = buds.len() / 2 - frontier.accepted.len();
-        let factor = if 6 * wasted > frontier.accepted.len() { 0.9 } else { 1.1 };
+        let factor = if 11 * wasted > frontier.accepted.len() { 0.9 } else { 1.1 };
         self.reach = (self.reach * factor).clamp(REACH[0], REACH[1]);
     }
 }

@@ -16,8 +16,8 @@ use crate::base::workers::Workers;
 use crate::simd::Isa;
 use crate::{Dataset, GradientPair, Params, Result};
 
-/// The kept histograms may take this much memory, or half of what the bins take if that is more.
-const LEAST_CACHE_BYTES: usize = 12 << 20;
+/// The kept histograms may take this much memory, or a third of what the bins take if that is more.
+const LEAST_CACHE_BYTES: usize = 8 << 20;
 
 /// Writes 1 for each of some rows that takes part in a round, and 0 for the others. `None` if all do.
 pub(crate) type RowFilter<'a> = Option<&'a (dyn Fn(Range<usize>, &mut [u8]) + Sync)>;
@@ -35,8 +35,8 @@ impl TreeLearner {
         let evaluator = Evaluator::new(data, isa, threads)?;
         // Like all else that decides which histograms are made, it is the same on every worker.
         let rows_in_memory = if evaluator.reads_a_disk() { 0 } else { data.all_rows() / data.group().size() };
-        let least_bytes = LEAST_CACHE_BYTES * if evaluator.reads_a_disk() { 2 } else { 1 };
-        let cache_bytes = (rows_in_memory * data.schema().dense_row_bytes() / 2).max(least_bytes);
+        let least_bytes = LEAST_CACHE_BYTES * if evaluator.reads_a_disk() { 3 } else { 1 };
+        let cache_bytes = (rows_in_memory * data.schema().dense_row_bytes() / 3).max(least_bytes);
         let cache_slots = cache_bytes / evaluator.histogram_bytes().max(1);
         let costs = Costs { cache_slots, has_dear_steps: evaluator.reads_a_disk() };
         let builder = TreeBuilder::new(data, weight_spread, params, isa, costs)?;

@@ -9,7 +9,7 @@ use crate::learn::quantize::Sums;
 use crate::{Bin, BinKind, BinRule};
 
 /// Above this, whole histograms are quicker.
-pub(super) const TINY_ROWS: usize = 80;
+pub(super) const TINY_ROWS: usize = 56;
 
 /// One thread's working memory.
 pub(super) struct TinyScratch {
