@@ -337,7 +337,13 @@ fn tally(mut values: Vec<f64>, sample_rows: usize, convention: Convention) -> Re
     convention.read_all(&mut values);
     let absent_zeros = if convention.read(convention.absent()) == 0.0 { sample_rows - values.len() } else { 0 };
     let zeros = absent_zeros + values.iter().filter(|&&value| value == 0.0).count();
-    values.retain(|&value| value != 0.0 && !value.is_nan());
+    // Without a branch, as zeros come at random.
+    let mut kept = 0;
+    for at in 0..values.len() {
+        values[kept] = values[at];
+        kept += usize::from(values[at].abs() > 0.0);
+    }
+    values.truncate(kept);
     radix_sort::sort(&mut values)?;
     let mut tallies = try_with_capacity(values.len() + 1)?;
     tallies.extend(values.chunk_by(|a, b| a == b).map(|run| Tally { value: run[0], rows: run.len() }));

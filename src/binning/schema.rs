@@ -10,8 +10,16 @@ use crate::{BinEdges, Error, Matrix, Params, Result, Storage};
 /// From this share of rows in the background bin on, summing only the others is quicker than summing all.
 const SPARSE_RATE: f64 = 15.0 / 16.0;
 
-/// So few rare features are better off dense, where they may share a byte.
-const MOST_RARE_KEPT_DENSE: usize = 64;
+/// So few rare features are summed faster in panels, where they may share a byte, than in shards.
+const MOST_RARE_IN_PANELS: usize = 64;
+
+/// Of those, the ones with so few bins, as in a one-hot code, are still stored sparse...
+const MOST_FLAG_BINS: usize = 16;
+/// ...if there are enough of them for the memory to matter.
+const LEAST_SPARSE_FLAGS: usize = 8;
+
+/// A thread gathers about so many values of the sample before it fits their bins.
+const SAMPLED_AT_ONCE: usize = 1 << 20;
 
 /// How a column is stored, and its place among those that are stored alike.
 #[derive(Clone, Copy)]
@@ -45,7 +53,9 @@ impl Schema {
         let mappers: Vec<Result<BinMapper>> = match x.layout()? {
             Layout::Csr(csr) => workers.map(sample::sparse_columns(&**csr, cols, &rows)?.into_iter().enumerate(), fit),
             Layout::Dense(dense) => {
-                let width = cols.div_ceil(2 * workers.count()).clamp(1, 4);
+                // A cache line of each row at a time, unless that takes too much memory.
+                let width =
+                    cols.div_ceil(2 * workers.count()).clamp(1, (SAMPLED_AT_ONCE / rows.len().max(1)).clamp(4, 16));
                 let fitted = workers.map(ranges(cols, width), |group| {
                     let columns = sample::dense_columns(&**dense, group.clone(), &rows)?;
                     Ok(Vec::from_iter(group.zip(columns).map(fit)))
@@ -92,10 +102,12 @@ impl Schema {
 
     fn arrange(mappers: Vec<BinMapper>, features: Vec<usize>, sparse_rates: &[f64], params: &Params) -> Self {
         let is_rare = |&column: &usize| sparse_rates[column] >= SPARSE_RATE;
-        let many_are_rare = (0..features.len()).filter(is_rare).count() > MOST_RARE_KEPT_DENSE;
+        let many_are_rare = (0..features.len()).filter(is_rare).count() > MOST_RARE_IN_PANELS;
+        let is_flag = |column: &usize| is_rare(column) && mappers[features[*column]].bin_count() <= MOST_FLAG_BINS;
+        let many_are_flags = (0..features.len()).filter(is_flag).count() >= LEAST_SPARSE_FLAGS;
         let (sparse_columns, dense_columns): (Vec<_>, Vec<_>) =
             (0..features.len()).partition(|column| match params.storage.storage {
-                Storage::Auto => many_are_rare && is_rare(column),
+                Storage::Auto => many_are_rare && is_rare(column) || many_are_flags && is_flag(column),
                 chosen => chosen == Storage::Sparse,
             });
         let (narrow_columns, wide_columns): (Vec<_>, Vec<_>) =
@@ -129,12 +141,25 @@ impl Schema {
         self.backgrounds[column]
     }
 
+    /// The sparse columns that are summed entry by entry.
+    pub fn shard_columns(&self) -> &[usize] {
+        let is_chosen = self.fitted_with.storage.storage == Storage::Sparse;
+        if is_chosen || self.sparse_columns.len() > MOST_RARE_IN_PANELS { &self.sparse_columns } else { &[] }
+    }
+
+    /// The other columns whose bins fit a byte, in increasing order.
+    pub fn byte_columns(&self) -> Vec<usize> {
+        let mut columns = [&self.narrow_columns, &self.sparse_columns[self.shard_columns().len()..]].concat();
+        columns.sort_unstable();
+        columns
+    }
+
     /// The bytes that each row has in the dense columns.
     pub fn dense_row_bytes(&self) -> usize {
         self.narrow_columns.len() + size_of::<Bin>() * self.wide_columns.len()
     }
 
-    /// Whether exclusive columns are to share a byte.
+    /// Whether columns may share a byte.
     pub fn bundles(&self) -> bool {
         self.fitted_with.storage.bundle
     }

@@ -23,6 +23,20 @@ pub(crate) struct SparseColumn<'a> {
     pub background: Bin,
 }
 
+impl Column<'_> {
+    /// Writes each row's bin, which must fit a byte.
+    pub fn copy_bytes(self, out: &mut [u8]) {
+        match self {
+            Self::Narrow(bins) => out.copy_from_slice(bins),
+            Self::Wide(_) => unreachable!("a wide column's bins take two bytes"),
+            Self::Sparse(SparseColumn { rows, bins, background }) => {
+                out.fill(background as u8);
+                rows.iter().zip(bins).for_each(|(&row, &bin)| out[row as usize] = bin as u8);
+            }
+        }
+    }
+}
+
 impl SparseColumn<'_> {
     /// The part for some of its rows.
     pub fn within(self, rows: Range<usize>) -> Self {

@@ -93,9 +93,9 @@ parameters! {
     /// What a dataset keeps, and in which form.
     StorageParams {
         /// Hold a bin for every row, or only for the non-zeros. `auto` is sparse for the features that are non-zero in
-        /// at most 1/16 of the rows, if there are more than 64. Does not change the model.
+        /// at most 1/16 of the rows, if there are more than 64, or at least 8 with few bins. Does not change the model.
         storage: Storage = Storage::Auto, ..;
-        /// Sum as one those dense features that are never non-zero together. Does not change the model.
+        /// Sum as one the features that are never non-zero together, or have few bins. Does not change the model.
         bundle: bool = true, ..;
         /// Keep the features' values as well as their bins, so that a model with other thresholds can be continued.
         keep_values: bool = false, ..;

@@ -4,116 +4,94 @@
 
 use std::sync::Arc;
 
-use crate::base::buffer::Buffer;
+use super::track::{Coded, Track, fill};
+use crate::base::workers::Workers;
 use crate::binning::NARROW_BINS;
 use crate::binning::schema::Schema;
+use crate::binning::stored::Column;
 use crate::dataset::Bins;
 use crate::{Dataset, Result};
 
-/// A column is tried in this many of the latest groups, as the columns of a one-hot code are usually neighbours.
-const GROUPS_TRIED: usize = 16;
+/// A column is tried in this many of the latest tracks, as the columns of a one-hot code are usually neighbours.
+const TRACKS_TRIED: usize = 16;
 
 /// A column with fewer of its rows than this in its background bin is unlikely to have a partner.
 const LEAST_SPARSE_RATE: f64 = 0.05;
 
-/// What one column of a panel holds.
-#[derive(Clone)]
-pub(crate) enum Track {
-    /// This column's bin.
-    Lone(usize),
-    /// 0 if all these columns are in their background bins. Each has a range of the other values, in order, for all its
-    /// bins but that one.
-    Bundle(Vec<usize>),
-}
+/// A column with more codes shares its byte with none.
+const MOST_CODES: usize = NARROW_BINS / 2;
 
-impl Track {
-    pub fn columns(&self) -> &[usize] {
-        match self {
-            Self::Lone(column) => std::slice::from_ref(column),
-            Self::Bundle(columns) => columns,
-        }
-    }
-
-    pub fn bin_count(&self, schema: &Schema) -> usize {
-        1 + self.columns().iter().map(|&column| schema.mapper_of_column(column).bin_count() - 1).sum::<usize>()
-    }
-}
-
-pub(super) struct Group {
-    pub track: Track,
-    /// Its first column's place among the narrow ones.
-    place: usize,
-    /// A bundle's byte for every row of the dataset.
-    merged: Option<Buffer<u8>>,
-}
-
-/// The narrow columns, alone and then in bundles.
-pub(super) fn group(data: &Dataset, pages: &[Arc<Bins>], may_bundle: bool) -> Result<Vec<Group>> {
-    let schema = data.schema();
-    let (mut groups, mut open) = (Vec::<Group>::new(), Vec::<usize>::new());
-    for (place, &column) in schema.narrow_columns.iter().enumerate() {
-        let (mapper, lone) =
-            (schema.mapper_of_column(column), Group { track: Track::Lone(column), place, merged: None });
-        if may_bundle && mapper.sparse_rate() >= LEAST_SPARSE_RATE && mapper.bin_count() <= NARROW_BINS / 2 {
-            if let Some(&host) = open.iter().rev().take(GROUPS_TRIED).find(|&&at| groups[at].admits(&lone, data, pages))
-            {
-                groups[host].take_in(&lone, schema, pages)?;
+/// The tracks of these `columns`: each alone, or in a bundle.
+pub(super) fn bundle(data: &Dataset, pages: &[Arc<Bins>], columns: &[usize], workers: &Workers) -> Result<Vec<Coded>> {
+    let (schema, own) = (data.schema(), workers.map(columns, |&column| count_codes(data.schema(), pages, column)));
+    let counts = data.group().merge(own, |a, b| a.into_iter().zip(b).map(|(a, b)| a.max(b)).collect());
+    let (mut tracks, mut open) = (Vec::<Coded>::new(), Vec::<usize>::new());
+    for (&column, codes) in columns.iter().zip(counts) {
+        let lone = Coded::lone(column, codes, pages)?;
+        if schema.mapper_of_column(column).sparse_rate() >= LEAST_SPARSE_RATE && codes <= MOST_CODES {
+            let admits = |&&at: &&usize| are_exclusive([&tracks[at], &lone], data, pages);
+            if let Some(&host) = open.iter().rev().take(TRACKS_TRIED).find(admits) {
+                take_in(&mut tracks[host], (column, &lone), schema, pages)?;
                 continue;
             }
-            open.push(groups.len());
+            open.push(tracks.len());
         }
-        groups.push(lone);
+        tracks.push(lone);
     }
-    groups.sort_by_key(|group| group.merged.is_some());
-    Ok(groups)
+    Ok(tracks)
 }
 
-impl Group {
-    pub fn bins<'a>(&'a self, page: &'a Bins) -> &'a [u8] {
-        self.merged.as_ref().map_or_else(|| page.narrow_column(self.place), |merged| &merged[page.rows()])
+/// The bins of `column` up to its background and the last that a row is in. Most columns lack missing values.
+fn count_codes(schema: &Schema, pages: &[Arc<Bins>], column: usize) -> usize {
+    let bins = schema.mapper_of_column(column).bin_count();
+    let last = |page: &Arc<Bins>| match page.column(column) {
+        Column::Narrow(bins) => bins.iter().fold(0, |last, &bin| bin.max(last)).into(),
+        Column::Wide(bins) => bins.iter().fold(0, |last, &bin| bin.max(last)),
+        Column::Sparse(column) => column.bins.iter().fold(0, |last, &bin| bin.max(last)),
+    };
+    if bins > MOST_CODES + 1 {
+        bins
+    } else {
+        1 + usize::from(pages.iter().map(last).fold(schema.background(column), Ord::max))
     }
+}
 
-    fn background(&self, schema: &Schema) -> u8 {
-        if let Track::Lone(column) = self.track { schema.background(column) as u8 } else { 0 }
+fn background(coded: &Coded, schema: &Schema) -> u8 {
+    if let Track::Lone(column) = coded.track { schema.background(column) as u8 } else { 0 }
+}
+
+/// Whether their codes fit a byte too.
+fn are_exclusive([first, second]: [&Coded; 2], data: &Dataset, pages: &[Arc<Bins>]) -> bool {
+    // Long enough for vectors, and short enough to stop soon after the first clash.
+    const RUN_ROWS: usize = 1024;
+    let (ours, theirs) = (background(first, data.schema()), background(second, data.schema()));
+    let clash =
+        |(a, b): (&[u8], &[u8])| a.iter().zip(b).fold(false, |clash, (&a, &b)| clash | ((a != ours) & (b != theirs)));
+    let clashes =
+        |page: &Arc<Bins>| first.bytes(page).chunks(RUN_ROWS).zip(second.bytes(page).chunks(RUN_ROWS)).any(clash);
+    first.codes + second.codes - 1 <= NARROW_BINS && !data.group().any(pages.iter().any(clashes))
+}
+
+fn take_in(host: &mut Coded, (column, guest): (usize, &Coded), schema: &Schema, pages: &[Arc<Bins>]) -> Result<()> {
+    if let Track::Lone(first) = host.track {
+        host.bytes = Some(fill(pages, |page, bytes| write(host.bytes(page), background(host, schema), 1, bytes))?);
+        host.track = Track::Bundle(vec![(first, host.codes - 1)]);
     }
-
-    fn admits(&self, other: &Self, data: &Dataset, pages: &[Arc<Bins>]) -> bool {
-        // Long enough for vectors, and short enough to stop soon after the first clash.
-        const RUN_ROWS: usize = 1024;
-        let schema = data.schema();
-        let (ours, theirs) = (self.background(schema), other.background(schema));
-        let clash = |(a, b): (&[u8], &[u8])| {
-            a.iter().zip(b).fold(false, |clash, (&a, &b)| clash | ((a != ours) & (b != theirs)))
-        };
-        let clashes =
-            |page: &Arc<Bins>| self.bins(page).chunks(RUN_ROWS).zip(other.bins(page).chunks(RUN_ROWS)).any(clash);
-        self.track.bin_count(schema) + other.track.bin_count(schema) - 1 <= NARROW_BINS
-            && !data.group().any(pages.iter().any(clashes))
+    let (Track::Bundle(members), Some(bytes)) = (&mut host.track, &mut host.bytes) else {
+        unreachable!("pairs are made after bundles")
+    };
+    for page in pages {
+        write(guest.bytes(page), background(guest, schema), host.codes as u8, &mut bytes[page.rows()]);
     }
+    members.push((column, guest.codes - 1));
+    host.codes += guest.codes - 1;
+    Ok(())
+}
 
-    fn take_in(&mut self, other: &Self, schema: &Schema, pages: &[Arc<Bins>]) -> Result<()> {
-        let mut merged = match self.merged.take() {
-            Some(merged) => merged,
-            None => {
-                let mut merged = Buffer::zeroed(pages.last().map_or(0, |page| page.rows().end))?;
-                self.write(1, schema, pages, &mut merged);
-                merged
-            }
-        };
-        other.write(self.track.bin_count(schema) as u8, schema, pages, &mut merged);
-        self.track = Track::Bundle([self.track.columns(), other.track.columns()].concat());
-        self.merged = Some(merged);
-        Ok(())
-    }
-
-    /// Writes a lone column into a bundle, in which its range starts at `first`.
-    fn write(&self, first: u8, schema: &Schema, pages: &[Arc<Bins>], merged: &mut [u8]) {
-        let background = self.background(schema);
-        for page in pages {
-            for (byte, &bin) in merged[page.rows()].iter_mut().zip(self.bins(page)) {
-                let own = first.wrapping_add(bin).wrapping_sub(u8::from(bin > background));
-                *byte = if bin == background { *byte } else { own };
-            }
-        }
+/// Writes a column's `bins` into a bundle, in which its range starts at `first`.
+fn write(bins: &[u8], background: u8, first: u8, bundle: &mut [u8]) {
+    for (byte, &bin) in bundle.iter_mut().zip(bins) {
+        let own = first.wrapping_add(bin).wrapping_sub(u8::from(bin > background));
+        *byte = if bin == background { *byte } else { own };
     }
 }

@@ -4,6 +4,7 @@ use super::{PanelPages, Track};
 use crate::base::buffer::Buffer;
 use crate::binning::Width;
 use crate::binning::panel::{self, Panel};
+use crate::binning::schema::Place;
 use crate::{Bin, Page, Result};
 
 /// One thread's working memory.
@@ -26,8 +27,16 @@ impl PanelLoader {
                 self.columns = Some(Buffer::zeroed(tracks * column_words)?);
             }
             let words = &mut self.columns.as_mut().expect("it was just made")[..tracks * column_words];
+            let mut sparse = None;
             for (&track, column) in used.iter().zip(panel.columns_of(used)) {
-                page.copy_column(column, bytemuck::cast_slice_mut(&mut words[track * column_words..][..column_words]))?;
+                let out = bytemuck::cast_slice_mut(&mut words[track * column_words..][..column_words]);
+                if let Place::Sparse(_) = page.schema().places[column] {
+                    // A page's sparse columns come together.
+                    let bins = sparse.take().map_or_else(|| page.bins_of([column].into_iter()), Ok)?;
+                    sparse.insert(bins).column(column).copy_bytes(&mut out[..rows]);
+                } else {
+                    page.copy_column(column, out)?;
+                }
             }
             if at == self.panels.len() {
                 self.panels.push(Panel::zeroed(width, rows, tracks)?);
@@ -54,6 +63,9 @@ fn interleave<'a, B: bytemuck::Pod + Into<u64>>(
 impl PanelPages {
     /// The columns of the tracks at the places `used`.
     pub fn columns_of<'a>(&'a self, used: &'a [usize]) -> impl Iterator<Item = usize> + 'a {
-        used.iter().flat_map(|&track| Track::columns(&self.tracks[track])).copied()
+        used.iter().map(|&track| match self.tracks[track] {
+            Track::Lone(column) => column,
+            _ => unreachable!("columns on a disk share no byte"),
+        })
     }
 }

@@ -5,18 +5,21 @@
 
 mod bundles;
 mod loader;
+mod pairs;
 mod shards;
+mod track;
 
 use std::ops::Range;
 
-pub(crate) use self::bundles::Track;
 pub(crate) use self::loader::PanelLoader;
 pub(crate) use self::shards::{Shard, ShardRows};
+use self::track::Coded;
+pub(crate) use self::track::Track;
 use super::Dataset;
 use crate::Result;
 use crate::base::workers::{Workers, ranges};
-use crate::binning::Width;
 use crate::binning::panel::{self, Panel, panel_columns};
+use crate::binning::{NARROW_BINS, Width};
 
 pub(crate) struct ByRow {
     pub panels: Vec<PanelPages>,
@@ -38,10 +41,15 @@ impl ByRow {
         let (schema, is_on_a_disk) = (data.schema(), data.group().any(data.is_on_disk()));
         let pages = if data.is_on_disk() { Vec::new() } else { data.all_bins()? };
         let may_bundle = !data.group().any(is_on_a_disk || !schema.bundles());
-        let mut panels = Vec::new();
-        for groups in bundles::group(data, &pages, may_bundle)?.chunks(panel_columns(Width::Narrow)) {
-            let tracks = groups.iter().map(|group| group.track.clone()).collect();
-            let columns = pages.iter().map(|page| groups.iter().map(|group| group.bins(page)).collect());
+        let (byte_columns, mut panels) = (schema.byte_columns(), Vec::new());
+        let mut coded = match may_bundle {
+            true => pairs::pair_up(bundles::bundle(data, &pages, &byte_columns, workers)?, &pages, data.all_rows())?,
+            false => byte_columns.iter().map(|&it| Coded::lone(it, NARROW_BINS, &pages)).collect::<Result<_>>()?,
+        };
+        coded.sort_by_key(|coded| if let Track::Lone(column) = coded.track { column } else { usize::MAX });
+        for coded in coded.chunks(panel_columns(Width::Narrow)) {
+            let tracks = coded.iter().map(|coded| coded.track.clone()).collect();
+            let columns = pages.iter().map(|page| coded.iter().map(|coded| coded.bytes(page)).collect());
             panels.push(PanelPages::new(Width::Narrow, tracks, columns, workers)?);
         }
         for places in ranges(schema.wide_columns.len(), panel_columns(Width::Wide)) {

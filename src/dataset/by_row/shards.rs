@@ -36,7 +36,7 @@ pub(crate) struct ShardRows {
 /// `pages` has the bins that are in memory. A disk gives a page's sparse columns together, so they stay one shard.
 pub(super) fn deal(data: &Dataset, pages: &[Arc<Bins>], is_on_a_disk: bool, workers: &Workers) -> Result<Vec<Shard>> {
     let (schema, counts) = (data.schema(), count_entries(data)?);
-    let columns = &schema.sparse_columns[..];
+    let columns = schema.shard_columns();
     let entries = |&column: &usize| counts[column] as usize;
     let work = |column: &usize| entries(column) + BIN_WORK * schema.mapper_of_column(*column).bin_count();
     let per_row = columns.iter().map(entries).sum::<usize>() / data.all_rows();
@@ -61,7 +61,7 @@ pub(super) fn deal(data: &Dataset, pages: &[Arc<Bins>], is_on_a_disk: bool, work
 
 /// For each sparse column, its entries in all the workers' rows.
 fn count_entries(data: &Dataset) -> Result<Vec<i64>> {
-    let columns = &data.schema().sparse_columns;
+    let columns = data.schema().shard_columns();
     let mut counts = vec![0; columns.last().map_or(0, |last| last + 1)];
     for page in data.pages() {
         let bins = page.bins_of(columns.iter().copied())?;

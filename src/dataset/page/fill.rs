@@ -77,6 +77,8 @@ impl Slab<'_> {
         // A patch of the input, and the bounds of its columns, stay in cache whether it is row- or column-major.
         const PATCH_ROWS: usize = 256;
         const PATCH_COLUMNS: usize = 32;
+        // One comparison shows that a sparse column has no entry in so many rows.
+        const RUN_ROWS: usize = 16;
         let (schema, mut values, mut spare) = (self.schema, [0.0; PATCH_ROWS], [0; PATCH_ROWS]);
         for columns in ranges(schema.features.len(), PATCH_COLUMNS) {
             let trees = Vec::from_iter(columns.clone().map(|column| BoundTree::new(schema.mapper_of_column(column))));
@@ -96,9 +98,15 @@ impl Slab<'_> {
                         tree.bin_all(isa, values, &mut self.narrow[place][patch.clone()]);
                     } else {
                         tree.bin_all(isa, values, &mut spare[..patch.len()]);
-                        let (bins, background) = (spare[..patch.len()].iter(), schema.background(column) as u8);
-                        let apart = (first_row..).zip(bins).filter(|&(_, &bin)| bin != background);
-                        apart.into_iter().try_for_each(|(row, &bin)| self.put(column, row, bin.into()))?;
+                        let background = schema.background(column) as u8;
+                        for (first_row, bins) in
+                            (first_row..).step_by(RUN_ROWS).zip(spare[..patch.len()].chunks(RUN_ROWS))
+                        {
+                            if bins != [background; RUN_ROWS] {
+                                let mut apart = (first_row..).zip(bins).filter(|&(_, &bin)| bin != background);
+                                apart.try_for_each(|(row, &bin)| self.put(column, row, bin.into()))?;
+                            }
+                        }
                     }
                 }
             }

@@ -1,5 +1,6 @@
 //! Searching the kept histograms that several outputs have of the same nodes.
 
+use super::margins::margins;
 use super::scattered::{members, spread};
 use super::{Evaluator, Wanted};
 use crate::Dataset;
@@ -73,6 +74,12 @@ impl PartSearch<'_> {
             Track::Bundle(columns) => {
                 for member in members(self.schema, columns) {
                     self.offer_scattered(member.column, running.iter().map(|&running| member.bins(running)));
+                }
+            }
+            Track::Pair(pair) => {
+                let each = Vec::from_iter(running.iter().map(|&running| margins(self.schema, pair, running)));
+                for (digit, (track, _)) in pair.iter().enumerate() {
+                    self.offer_track(track, &Vec::from_iter(each.iter().map(|margins| Lanes::of(&margins[digit]))));
                 }
             }
         }

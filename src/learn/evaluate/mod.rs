@@ -8,6 +8,7 @@
 
 mod exchange;
 mod joint;
+mod margins;
 mod panel;
 mod scattered;
 mod shard;
@@ -35,7 +36,7 @@ use crate::simd::Isa;
 use crate::{Dataset, Result};
 
 /// A task smaller than this many additions spends too much of its time merging its histogram.
-const LEAST_TASK_WORK: usize = 3 << 14;
+const LEAST_TASK_WORK: usize = 3 << 13;
 /// Fewer additions than this take no longer than handing them to another thread.
 const WORK_PER_THREAD: usize = 1 << 12;
 /// Draining and searching a bin costs about this many additions.

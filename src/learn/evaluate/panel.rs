@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::margins::margins;
 use super::scattered::{Scattered, members};
 use super::{Finding, Job, Step, Wanted};
 use crate::binning::NARROW_BINS;
@@ -29,7 +30,7 @@ impl PanelPlan {
     /// Changes nothing within a tree, whose histograms must all have one layout.
     pub fn update(&mut self, panel: &PanelPages, schema: &Schema, criteria: &Criteria) {
         let all = &panel.tracks;
-        let used = (0..all.len()).filter(|&at| all[at].columns().iter().any(|&column| criteria.tree_uses(column)));
+        let used = (0..all.len()).filter(|&at| all[at].has_any(&|column| criteria.tree_uses(column)));
         if !used.clone().eq(self.tracks.iter().copied()) {
             self.tracks = used.collect();
             self.bytes = column_bytes(panel.width, all.len())
@@ -48,7 +49,7 @@ pub(super) struct NodeSearch<'a> {
     step: &'a Step<'a>,
     wanted: Wanted,
     pub lone: Search<'a>,
-    best_bundled: Option<Candidate>,
+    best_shared: Option<Candidate>,
 }
 
 #[repr(align(64))]
@@ -120,7 +121,8 @@ impl Step<'_> {
                         continue;
                     }
                     let part = layout.column(at);
-                    if let Some((_, parent)) = &derived {
+                    // Only a long wait drives the parent out of the cache.
+                    if let Some((_, parent)) = derived.as_ref().filter(|_| job.work[0] > job.work[1]) {
                         parent[part.clone()].iter().step_by(8).for_each(|cell| prefetch(cell));
                     }
                     let own = builder.running_sums(isa, at, job.built.keep_histogram);
@@ -152,11 +154,11 @@ impl Step<'_> {
 
 impl<'a> NodeSearch<'a> {
     pub fn new(step: &'a Step, wanted: Wanted) -> Self {
-        Self { step, wanted, lone: Search::new(step.criteria, wanted.node, wanted.sums), best_bundled: None }
+        Self { step, wanted, lone: Search::new(step.criteria, wanted.node, wanted.sums), best_shared: None }
     }
 
     pub fn best(self) -> Option<Candidate> {
-        better(self.lone.best, self.best_bundled)
+        better(self.lone.best, self.best_shared)
     }
 
     #[inline(always)]
@@ -166,18 +168,39 @@ impl<'a> NodeSearch<'a> {
             Track::Lone(column) => {
                 self.lone.offer(column, self.step.rows.data.schema().mapper_of_column(column).kind(), running)
             }
-            Track::Bundle(ref columns) => self.offer_bundle(columns, running),
+            _ => self.offer_shared(track, running),
         }
     }
 
-    /// In a search of its own, as a search takes its columns in order.
+    /// Each part of a track that columns share has a search of its own, as a search takes its columns in order.
     #[inline(never)]
-    fn offer_bundle(&mut self, columns: &[usize], running: Lanes<&[i64]>) {
-        let mut bundled = Scattered::new(self.step, self.wanted);
-        for member in members(self.step.rows.data.schema(), columns) {
-            bundled.offer(member.column, member.bins(running));
-        }
-        self.best_bundled = better(self.best_bundled.take(), bundled.search.best);
+    fn offer_shared(&mut self, track: &Track, running: Lanes<&[i64]>) {
+        let (isa, schema) = (self.step.isa, self.step.rows.data.schema());
+        let start = || {
+            let mut own = Scattered::new(self.step, self.wanted);
+            self.lone.best.iter().chain(&self.best_shared).for_each(|rival| own.search.heed(rival));
+            own
+        };
+        let best = match track {
+            &Track::Lone(column) => {
+                let mut search = start().search;
+                isa.run(
+                    #[inline(always)]
+                    || search.offer(column, schema.mapper_of_column(column).kind(), running),
+                );
+                search.best
+            }
+            Track::Bundle(bundle) => {
+                let mut own = start();
+                members(schema, bundle).for_each(|member| _ = own.offer(member.column, member.bins(running)));
+                own.search.best
+            }
+            Track::Pair(pair) => {
+                let digits = pair.iter().zip(margins(schema, pair, running));
+                return digits.for_each(|((track, _), running)| self.offer_shared(track, Lanes::of(&running)));
+            }
+        };
+        self.best_shared = better(self.best_shared.take(), best);
     }
 }
 

@@ -79,11 +79,10 @@ pub(super) struct Member {
     background: usize,
 }
 
-pub(super) fn members<'a>(schema: &'a Schema, columns: &'a [usize]) -> impl Iterator<Item = Member> + 'a {
-    columns.iter().scan(1, |next, &column| {
-        let (first, len) = (*next, schema.mapper_of_column(column).bin_count() - 1);
+pub(super) fn members<'a>(schema: &'a Schema, bundle: &'a [(usize, usize)]) -> impl Iterator<Item = Member> + 'a {
+    bundle.iter().scan(1, |next, &(column, len)| {
         *next += len;
-        Some(Member { column, first, len, background: schema.background(column).into() })
+        Some(Member { column, first: *next - len, len, background: schema.background(column).into() })
     })
 }
 

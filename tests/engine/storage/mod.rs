@@ -82,6 +82,40 @@ fn threads_share_sparse_rows_and_columns_without_changing_the_model() {
     assert!(table.train("storage=sparse threads=4", 2).to_bytes() == table.train(PLAIN, 2).to_bytes());
 }
 
+/// Flags that are stored sparse, a one-hot code, and columns of few values, one of which is missing in the last row alone.
+fn few_values(rows: usize) -> Table {
+    const VALUES: [usize; 10] = [2, 200, 3, 2, 11, 7, 2, 23, 40, 2];
+    let (mut rng, mut x) = (rng(8), Array2::zeros((rows, VALUES.len() + 14)));
+    for mut row in x.rows_mut() {
+        VALUES.iter().enumerate().for_each(|(col, &values)| row[col] = rng.random_range(0..values) as f64);
+        row[VALUES.len() + rng.random_range(0..40).min(9)] = 1.0;
+        row.iter_mut().skip(VALUES.len() + 10).for_each(|flag| *flag = f64::from(rng.random_bool(0.03)));
+        // Equal columns tie, wherever they are summed.
+        (row[9], row[2]) = (row[0], if row[2] == 2.0 { f64::NAN } else { row[2] });
+    }
+    x[[rows - 1, 5]] = f64::NAN;
+    let term = |(col, &value): (usize, &f64)| if value.is_nan() { 9.0 } else { (value * (col + 1) as f64).sin() };
+    let labels = x.rows().into_iter().map(|row| row.iter().enumerate().map(term).sum::<f64>() as f32).collect();
+    Table::new(x, labels)
+}
+
+#[test]
+fn columns_of_few_values_share_bytes_without_changing_the_model() {
+    let (large, small, folder) = (few_values(66_000), few_values(9_000), tempfile::tempdir().unwrap());
+    let classes = Table::new(small.x.clone(), small.labels.iter().map(|label| label.clamp(0.0, 2.0).floor()).collect());
+    for (table, settings) in [
+        (&large, "max_leaves=60 categorical=4,7"),
+        (&small, "max_leaves=400 min_leaf_rows=1 l2=0 bin_sample_rows=900"),
+        (&small, "colsample_tree=0.4 colsample_node=0.5 extra_trees=true"),
+        (&classes, "objective=softmax vector_leaves=true"),
+    ] {
+        let expected = table.train(&format!("{settings} {PLAIN}"), 2).to_bytes();
+        for storage in ["page_rows=4000", "bundle=false", &format!("cache_dir={}", folder.path().display())] {
+            assert!(table.train(&format!("{settings} {storage}"), 2).to_bytes() == expected, "{settings} {storage}");
+        }
+    }
+}
+
 #[test]
 fn one_row_outside_the_sample_keeps_two_columns_apart() {
     let mut table = mostly_zero(3, 3_000, 0);
