@@ -67,6 +67,7 @@ pub use ndarray;
 
 pub use crate::base::error::{Error, Result};
 pub use crate::base::limits;
+pub use crate::base::link::Link;
 pub use crate::base::metric_name::{Metric, RankMetric};
 pub use crate::base::param_syntax::ParamInfo;
 pub use crate::base::params::*;
@@ -76,7 +77,7 @@ pub use crate::dataset::*;
 pub use crate::learn::{BinSums, Histogram, NodeSplit, RowPartitioner, run_offsets};
 pub use crate::matrix::{Element, Index, Matrix};
 pub use crate::model::formats::Format;
-pub use crate::model::{Cover, Forest, Formula, Leaves, Link, Node, Origin, Reading, Rule, Split, Tree};
+pub use crate::model::{Cover, Forest, Formula, Leaves, Node, Origin, Reading, Rule, Split, Tree};
 pub use crate::model::{DumpStyle, Importance, Summary};
 pub use crate::objective::GradientPair;
 pub use crate::objective::rank::{PositionBias, QueryGradients, RankedQuery, Ratios, map_prefix_sums, update_ratios};

@@ -1,4 +1,4 @@
-//! What every other folder needs: errors, parameters, random draws, exact sums, memory, files and threads.
+//! What the other folders need: errors, parameters, link functions, draws, exact sums, memory, files and threads.
 
 pub(crate) mod buffer;
 pub(crate) mod cache;
@@ -7,6 +7,7 @@ pub(crate) mod error;
 pub(crate) mod exact_sum;
 pub(crate) mod files;
 pub mod limits;
+pub(crate) mod link;
 pub(crate) mod metric_name;
 pub(crate) mod param_syntax;
 pub(crate) mod params;

@@ -4,7 +4,6 @@ mod combine;
 pub(crate) mod dump;
 pub(crate) mod formats;
 mod importance;
-mod link;
 pub(crate) mod sink;
 pub(crate) mod split;
 mod tree;
@@ -17,12 +16,11 @@ use serde::{Deserialize, Serialize};
 
 pub use self::dump::{DumpStyle, Summary};
 pub use self::importance::Importance;
-pub use self::link::Link;
 pub use self::split::{Reading, Rule, Split};
 pub use self::tree::{Formula, Leaves, Node, Tree};
 use crate::base::error::ensure;
 use crate::base::limits::{MAX_FEATURES, MAX_MODEL_CODES, MAX_MODEL_NODES, MAX_OUTPUTS};
-use crate::{Error, PositionBias, PredictParams, Result};
+use crate::{Error, Link, PositionBias, PredictParams, Result};
 
 /// The library that trained a model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

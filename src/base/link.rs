@@ -57,7 +57,7 @@ impl Link {
         if self == Self::ArgMax { 1 } else { outputs }
     }
 
-    pub(super) fn is_usable(self) -> bool {
+    pub(crate) fn is_usable(self) -> bool {
         !matches!(self, Self::ScaledSigmoid(number) | Self::Rising(number) if !number.is_finite())
     }
 
