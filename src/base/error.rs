@@ -85,6 +85,11 @@ impl Error {
     pub fn io(path: &Path) -> impl Fn(std::io::Error) -> Self {
         move |cause| Self::Io { path: path.to_owned(), cause }
     }
+
+    /// The refusal of `what` only the processor does.
+    pub(crate) fn not_on_device(what: &str) -> Self {
+        Self::Unsupported(format!("device=cuda does not support {what}; use device=cpu"))
+    }
 }
 
 /// Returns the given kind of [`Error`], with a formatted message, unless the condition holds.

@@ -6,12 +6,11 @@ use super::grower::Source;
 use super::ledger::{Ledger, Record};
 use super::{Booster, CancelToken, TRAINING_SET, custom};
 use crate::base::buffer::try_collect;
-use crate::base::error::ensure;
 use crate::base::workers::Workers;
 use crate::dataset::Targets;
 use crate::learn::TreeLearner;
 use crate::objective::{Loss, spread};
-use crate::{Dataset, Device, Forest, Matrix, Params, Result};
+use crate::{Dataset, Forest, Matrix, Params, Result};
 
 /// Its `params` have `objective=custom`, and none of the settings under which a round corrects other scores than
 /// those that the model gives.
@@ -27,7 +26,7 @@ impl Driven {
         earlier: Option<Forest>,
     ) -> Result<Self> {
         train.share().check_alone("a graph")?;
-        ensure!(params.device == Device::Cpu, Unsupported, "device=cuda does not support graphs; use device=cpu");
+        params.device.check_on_host("graphs")?;
         let mut booster = Booster::unscored_on(train, targets, params)?;
         if let Some(forest) = earlier {
             booster.ledger = Ledger::new(forest);

@@ -35,7 +35,7 @@ impl Learner {
     pub fn on_host(&mut self, work: &str) -> Result<&mut TreeLearner> {
         match self {
             Self::Host(learner) => Ok(learner),
-            Self::Device(_) => Err(Error::Unsupported(format!("device=cuda does not support {work}; use device=cpu"))),
+            Self::Device(_) => Err(Error::not_on_device(work)),
         }
     }
 }

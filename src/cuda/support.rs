@@ -27,7 +27,7 @@ const LACKING: [&str; 13] = [
 ];
 
 pub(super) fn check(data: &Dataset, label_columns: usize, params: &Params, loss: &dyn Loss) -> Result<()> {
-    let lacks = |what: String| Err(Error::Unsupported(format!("device=cuda does not support {what}; use device=cpu")));
+    let lacks = |what: String| Err(Error::not_on_device(&what));
     let mut settings = params.spelled().into_iter().zip(Params::default().spelled());
     if let Some(((key, value), _)) = settings.find(|(given, default)| given != default && LACKING.contains(&given.0)) {
         return lacks(format!("{key}={value}"));

@@ -68,7 +68,7 @@ impl Model {
         out: &mut [f64],
     ) -> Result<()> {
         let (plan, forest) = (self.plan(x, params)?, self.forest());
-        params.check_on_host("stopping early")?;
+        params.device.check_on_host("stopping early")?;
         let is_plain = plan.width() == forest.outputs() && forest.coefficients.is_empty();
         ensure!(is_plain && every > 0, Unsupported, "scoring can't stop early for this model, or every {every} rounds");
         let (trees, out) = (&forest.trees[plan.trees.clone()], room_for(x.rows().saturating_mul(plan.width()), out)?);
@@ -100,7 +100,7 @@ impl Model {
 
     /// Writes [`Self::leaves`], row by row, to the start of `out`.
     pub fn leaves_into(&self, x: &Matrix, params: &PredictParams, out: &mut [u32]) -> Result<()> {
-        params.check_on_host("leaf indices")?;
+        params.device.check_on_host("leaf indices")?;
         ensure!(params.engine != Engine::Sliced, Unsupported, "engine=sliced does not give leaf indices");
         let plan = self.plan(x, params)?;
         let out = room_for(x.rows().saturating_mul(plan.trees.len()), out)?;

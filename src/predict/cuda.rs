@@ -12,7 +12,7 @@ use crate::base::workers::{Workers, ranges};
 use crate::gpu::{Array, Launcher, Program, Ptr, Room, device_code};
 use crate::matrix::Layout;
 use crate::model::split::ZERO_BAND as MODEL_ZERO_BAND;
-use crate::{Engine, Forest, Leaves, Matrix, PredictParams, Reading, Result, Rule};
+use crate::{Engine, Error, Forest, Leaves, Matrix, PredictParams, Reading, Result, Rule};
 
 /// What a chunk's values and scores may take together, unless one block's take more.
 const CHUNK_BYTES: usize = 64 << 20;
@@ -166,7 +166,9 @@ impl Model {
         let (forest, engine) = (self.forest(), params.engine);
         let is_linear =
             !forest.coefficients.is_empty() || forest.trees.iter().any(|it| matches!(it.leaves, Leaves::Linear(_)));
-        ensure!(!is_linear, Unsupported, "device=cuda does not support linear models or linear leaves; use device=cpu");
+        if is_linear {
+            return Err(Error::not_on_device("linear models or linear leaves"));
+        }
         ensure!(engine == Engine::Auto, Unsupported, "device=cuda does not support engine={}", engine.name());
         let launcher = SCORING.launcher()?;
         let on_device = self.0.on_device.get_or_try_init(|| DeviceForest::new(launcher, forest).map(Box::new))?;

@@ -42,7 +42,7 @@ impl Model {
 
     fn explain<const PAIRS: bool>(&self, x: &Matrix, params: &PredictParams, out: &mut [f64]) -> Result<()> {
         params.validate()?;
-        params.check_on_host("SHAP values")?;
+        params.device.check_on_host("SHAP values")?;
         let (forest, trees) = (self.forest(), self.forest().trees_of(params)?);
         let (is_whole, new_plan) = (trees.len() == forest.trees.len(), || Plan::new(forest, trees).map(Box::new));
         let plan = if is_whole { self.0.shap_plan.get_or_try_init(new_plan)? } else { &*new_plan()? };

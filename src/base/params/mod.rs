@@ -63,6 +63,13 @@ choice! {
     }
 }
 
+impl Device {
+    /// Refuses a GPU for `work` that only the processor does.
+    pub(crate) fn check_on_host(self, work: &str) -> crate::Result<()> {
+        if self == Self::Cpu { Ok(()) } else { Err(crate::Error::not_on_device(work)) }
+    }
+}
+
 choice! {
     /// An instruction set that the kernels are compiled for.
     Simd {

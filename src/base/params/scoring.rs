@@ -1,7 +1,6 @@
 //! The parameters of scoring.
 
 use super::{Device, Simd};
-use crate::base::error::ensure;
 use crate::base::limits::MAX_THREADS;
 use crate::base::param_syntax::{choice, parameters};
 
@@ -36,13 +35,5 @@ parameters! {
         simd: Option<Simd> = None, ..;
         /// Where to walk the trees: on the processor or on an NVIDIA GPU. Both give the same bits.
         device: Device = Device::Cpu, ..;
-    }
-}
-
-impl PredictParams {
-    /// Refuses a device for `work` that only the processor does.
-    pub(crate) fn check_on_host(&self, work: &str) -> crate::Result<()> {
-        ensure!(self.device == Device::Cpu, Unsupported, "device=cuda does not support {work}; use device=cpu");
-        Ok(())
     }
 }
