@@ -25,6 +25,7 @@ pub mod totals {
     use crate::Result;
     use crate::base::exact_sum::ExactSum;
     use crate::collective::Group;
+    pub use crate::collective::group::sum_over;
 
     /// Replaces each word by its sum.
     pub fn sum_words(group: &Group, words: &mut [i64]) -> Result<()> {

@@ -69,14 +69,9 @@ impl Group {
 
     /// The workers of a ring.
     pub fn over(ring: Ring) -> Result<Self> {
-        let add = |sums: &mut [u8], more: &[u8]| {
-            for (sum, more) in sums.as_chunks_mut().0.iter_mut().zip(more.as_chunks().0) {
-                *sum = i64::from_ne_bytes(*sum).wrapping_add(i64::from_ne_bytes(*more)).to_ne_bytes();
-            }
-        };
         let (rank, size, ring) = (ring.rank(), ring.size(), Arc::new(Mutex::new(ring)));
         let same = ring.clone();
-        let sum = move |words: &mut [i64]| lock(&ring).all_reduce(cast_slice_mut(words), 8, &add);
+        let sum = move |words: &mut [i64]| sum_over(&mut *lock(&ring), words);
         let pass_on =
             move |sent: &[i64], heard: &mut [i64]| lock(&same).exchange(cast_slice(sent), cast_slice_mut(heard));
         Self::with_neighbours(rank, size, sum, pass_on)
@@ -236,6 +231,16 @@ impl Link {
     fn sum_in_pieces(&mut self, words: &mut [i64]) -> Result<()> {
         words.chunks_mut(PIECE_WORDS).try_for_each(&mut self.sum)
     }
+}
+
+/// Replaces each word by its sum over the workers of a `collective`, as [`Group::new`] asks.
+pub fn sum_over(collective: &mut dyn Collective, words: &mut [i64]) -> Result<()> {
+    let add = |sums: &mut [u8], more: &[u8]| {
+        for (sum, more) in sums.as_chunks_mut().0.iter_mut().zip(more.as_chunks().0) {
+            *sum = i64::from_ne_bytes(*sum).wrapping_add(i64::from_ne_bytes(*more)).to_ne_bytes();
+        }
+    };
+    collective.all_reduce(cast_slice_mut(words), size_of::<i64>(), &add)
 }
 
 /// Each worker fills its own part and leaves the others' 0, so the sum has them all.

@@ -1,7 +1,7 @@
 //! Workers that compute together: what they can do, and the transports that do it.
 
 mod admission;
-mod group;
+pub(crate) mod group;
 mod parcel;
 mod relay;
 mod ring;

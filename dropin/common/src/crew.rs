@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use ferroboost::collective::{Collective, Group};
 use ferroboost::internals::lock;
-use ferroboost::internals::totals::{exact_total, sum_words};
+use ferroboost::internals::totals::{exact_total, sum_over, sum_words};
 use ferroboost::{Error, Result};
 
 type Link = Mutex<Option<Box<dyn Collective>>>;
@@ -32,7 +32,7 @@ impl Membership {
         let (rank, size) = (collective.rank(), collective.size());
         let link: Arc<Link> = Arc::new(Mutex::new(Some(Box::new(collective))));
         let shared = link.clone();
-        let sum = move |words: &mut [i64]| call(&shared, |it| it.all_reduce(bytemuck::cast_slice_mut(words), 8, &add));
+        let sum = move |words: &mut [i64]| call(&shared, |it| sum_over(it, words));
         let crew = Crew { id: vec![NEXT_ID.fetch_add(1, Ordering::Relaxed)], group: Group::new(rank, size, sum)? };
         Ok(Self { link, crew: if size > 1 { crew } else { Crew::default() } })
     }
@@ -62,12 +62,6 @@ impl Drop for Membership {
 fn call(link: &Link, using: impl FnOnce(&mut dyn Collective) -> Result<()>) -> Result<()> {
     let left = || Error::Network("this worker has left its group".into());
     using(&mut **lock(link).as_mut().ok_or_else(left)?)
-}
-
-fn add(sums: &mut [u8], more: &[u8]) {
-    for (sum, more) in sums.as_chunks_mut().0.iter_mut().zip(more.as_chunks().0) {
-        *sum = i64::from_ne_bytes(*sum).wrapping_add(i64::from_ne_bytes(*more)).to_ne_bytes();
-    }
 }
 
 /// Every worker must ask for these together.
