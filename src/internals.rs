@@ -42,7 +42,7 @@ pub mod totals {
 /// LightGBM's bins and model text.
 pub mod lightgbm {
     pub use crate::binning::lightgbm::{BinRules, bin_numbers, fit, fit_all, missing_values};
-    pub use crate::model::formats::lightgbm::{decision, read, recognises};
+    pub use crate::model::formats::lightgbm::{bit_set, decision, read, readable, recognises, words_for};
 
     /// LightGBM takes any magnitude up to this for zero.
     pub const ZERO_BAND: f64 = crate::binning::missing::ZERO_BAND;

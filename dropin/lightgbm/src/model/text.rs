@@ -2,6 +2,7 @@
 
 use std::fmt::{Display, Write};
 
+use ferroboost::internals::lightgbm::{bit_set, readable, words_for};
 use ferroboost::internals::{ensure, try_reserve};
 use ferroboost::limits::MAX_LIGHTGBM_SET_WORDS;
 use ferroboost::{Leaves, Node, Result, Tree};
@@ -93,12 +94,10 @@ fn tree(index: usize, tree: &Tree, notes: &Notes) -> String {
     if let Leaves::Linear(formulas) = &tree.leaves {
         let formulas = leaves.iter().map(|&(at, _)| &formulas[at]);
         let terms = formulas.clone().flat_map(|formula| &formula.terms);
-        // LightGBM aborts on a subnormal number here.
-        let readable = |number: f64| general(if number.is_subnormal() { 0.0 } else { number }, 17);
-        list(out, "leaf_const", formulas.clone().map(|formula| readable(formula.constant)));
+        list(out, "leaf_const", formulas.clone().map(|formula| general(readable(formula.constant), 17)));
         list(out, "num_features", formulas.map(|formula| formula.terms.len()));
         list(out, "leaf_features", terms.clone().map(|term| term.0));
-        list(out, "leaf_coeff", terms.map(|term| readable(term.1)));
+        list(out, "leaf_coeff", terms.map(|term| general(readable(term.1), 17)));
     }
     list(out, "shrinkage", [general(notes.shrinkage, 6)]);
     text + "\n\n"
@@ -109,15 +108,4 @@ fn statistics(out: &mut String, kind: &str, nodes: &[(usize, &Node)], digits: us
     list(out, &format!("{kind}_value"), nodes.clone().map(|node| general(node.value, digits)));
     list(out, &format!("{kind}_weight"), nodes.clone().filter(|_| has_weights).map(|it| general(it.hessian, digits)));
     list(out, &format!("{kind}_count"), nodes.map(|node| node.rows));
-}
-
-fn words_for(codes: &[i64]) -> usize {
-    codes.last().map_or(0, |&last| last as usize / 32) + 1
-}
-
-fn bit_set(codes: &[i64]) -> impl Iterator<Item = u32> {
-    let mut rest = codes.iter().peekable();
-    (0..words_for(codes) as i64).map(move |word| {
-        std::iter::from_fn(|| rest.next_if(|&code| code / 32 == word)).fold(0, |bits, code| bits | 1 << (code % 32))
-    })
 }

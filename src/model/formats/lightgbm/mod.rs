@@ -16,6 +16,7 @@ pub use self::columns::writable;
 pub use self::pandas::UNPLACED;
 pub use self::read::{read, recognises};
 pub use self::write::to_text;
+pub use self::write_tree::{bit_set, readable, words_for};
 use crate::Error;
 
 /// The bits of a split's `decision_type`.

@@ -131,15 +131,17 @@ pub fn list(out: &mut impl Write, key: impl fmt::Display, mut values: impl Itera
 }
 
 /// LightGBM aborts on a subnormal number in a formula.
-fn readable(number: f64) -> f64 {
+pub fn readable(number: f64) -> f64 {
     if number.is_subnormal() { 0.0 } else { number }
 }
 
-fn words_for(codes: &[i64]) -> usize {
+/// The length of the [`bit_set`] of `codes`.
+pub fn words_for(codes: &[i64]) -> usize {
     codes.last().map_or(0, |&last| last as usize / 32) + 1
 }
 
-fn bit_set(codes: &[i64]) -> impl Iterator<Item = u32> {
+/// The words with a bit for each of the `codes`, which rise and are not negative.
+pub fn bit_set(codes: &[i64]) -> impl Iterator<Item = u32> {
     let mut rest = codes.iter().peekable();
     (0..words_for(codes) as i64).map(move |word| {
         std::iter::from_fn(|| rest.next_if(|&code| code / 32 == word)).fold(0, |bits, code| bits | 1 << (code % 32))
