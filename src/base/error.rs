@@ -110,3 +110,10 @@ pub(crate) fn room_for<T>(needed: usize, out: &mut [T]) -> Result<&mut [T]> {
     let capacity = out.len();
     out.get_mut(..needed).ok_or(Error::BufferTooSmall { needed, capacity })
 }
+
+/// The first `most` of the `items` as a message lists them, and how many are left out.
+pub(crate) fn first_few(items: impl ExactSizeIterator<Item = String>, most: usize) -> String {
+    let more = items.len().saturating_sub(most);
+    let shown = Vec::from_iter(items.take(most)).join(", ");
+    if more == 0 { shown } else { format!("{shown} and {more} more") }
+}

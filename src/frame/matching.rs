@@ -7,7 +7,7 @@ use super::categories::number_in;
 use super::column::Column;
 use super::reader::Lane;
 use super::{CategoryNames, Frame};
-use crate::base::error::ensure;
+use crate::base::error::{ensure, first_few};
 use crate::model::formats::lightgbm::{UNPLACED, writable};
 use crate::{Dataset, Error, Forest, Result};
 
@@ -124,9 +124,5 @@ fn codes_of(names: &[String], known: &[String]) -> Vec<f64> {
 
 fn listing(frame: &Frame) -> String {
     const SHOWN: usize = 40;
-    let shown = Vec::from_iter(frame.columns.iter().take(SHOWN).map(|column| format!("{:?}", column.name))).join(", ");
-    match frame.cols().saturating_sub(SHOWN) {
-        0 => format!("its columns are {shown}"),
-        more => format!("its columns are {shown} and {more} more"),
-    }
+    format!("its columns are {}", first_few(frame.columns.iter().map(|column| format!("{:?}", column.name)), SHOWN))
 }

@@ -9,7 +9,7 @@ use super::named::{is_among, is_missing};
 use super::names::{ColumnNames, quoted};
 use super::share::of_others;
 use crate::Forest;
-use crate::base::error::ensure;
+use crate::base::error::{ensure, first_few};
 use crate::collective::Group;
 
 /// The most values of a text label. A column with more holds names or notes, and would take a tree for each.
@@ -57,11 +57,7 @@ impl Classes {
     /// The first few names, quoted.
     pub fn listing(&self) -> String {
         const SHOWN: usize = 20;
-        let shown = Vec::from_iter(self.names.iter().take(SHOWN).map(|name| quoted(name))).join(", ");
-        match self.names.len().saturating_sub(SHOWN) {
-            0 => shown,
-            more => format!("{shown} and {more} more"),
-        }
+        first_few(self.names.iter().map(|name| quoted(name)), SHOWN)
     }
 }
 

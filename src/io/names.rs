@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use unicode_normalization::UnicodeNormalization;
 
 use super::Fault;
+use crate::base::error::first_few;
 
 /// The names of a file's columns.
 #[derive(Clone, Default)]
@@ -51,11 +52,7 @@ impl ColumnNames {
 
     pub fn listing(&self) -> String {
         const SHOWN: usize = 40;
-        let shown = Vec::from_iter(self.names.iter().take(SHOWN).map(|name| quoted(name))).join(", ");
-        match self.names.len().saturating_sub(SHOWN) {
-            0 => format!("the columns are {shown}"),
-            more => format!("the columns are {shown} and {more} more"),
-        }
+        format!("the columns are {}", first_few(self.names.iter().map(|name| quoted(name)), SHOWN))
     }
 }
 
