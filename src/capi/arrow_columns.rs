@@ -13,11 +13,8 @@ use super::arrow_abi::{FerroArrowArray, FerroArrowSchema};
 use super::border::{borrow, numbers, slice, text};
 use crate::base::error::ensure;
 use crate::frame::{Bits, Chunk, Column, Computed, Numbers, Text};
+use crate::io::{DAY_OF_UNIX_EPOCH, SECONDS_PER_DAY};
 use crate::{Element, Error, Result};
-
-/// Dates are the day numbers that spreadsheets give them, as they are in a CSV file.
-const DAY_OF_UNIX_EPOCH: f64 = 25_569.0;
-const SECONDS_PER_DAY: f64 = 86_400.0;
 
 /// The rows and columns of `arrays`, which follow each other: a struct's children, or else the one column.
 ///
@@ -176,6 +173,7 @@ impl<'a> Window<'a> {
         view(self).map(Some)
     }
 
+    /// Dates are the day numbers that spreadsheets give them, as they are in a CSV file.
     fn numbers(&self, format: &str) -> Result<Option<Arc<dyn Numbers>>> {
         Ok(Some(match *format.as_bytes() {
             [b'f'] => self.view::<f32>()?,

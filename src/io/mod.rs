@@ -48,6 +48,7 @@ pub use self::csv::{CsvFile, CsvOptions, MAX_COLUMNS};
 pub use self::file::{DataFile, FileFormat};
 pub use self::libsvm::LibsvmFile;
 pub use self::matrix_market::{read_matrix_market, write_matrix_market};
+pub(crate) use self::named::{DAY_OF_UNIX_EPOCH, SECONDS_PER_DAY};
 pub use self::named::{DateOrder, DecimalMark};
 pub use self::notes::ModelNotes;
 pub use self::parts::Parts;

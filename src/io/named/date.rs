@@ -5,8 +5,8 @@ use jiff::tz::Offset;
 use jiff::{SignedDuration, Timestamp};
 
 /// Spreadsheets count days from 30 December 1899.
-const DAY_OF_UNIX_EPOCH: f64 = 25_569.0;
-const SECONDS_PER_DAY: f64 = 86_400.0;
+pub(crate) const DAY_OF_UNIX_EPOCH: f64 = 25_569.0;
+pub(crate) const SECONDS_PER_DAY: f64 = 86_400.0;
 
 const MONTHS: &str = "january february march april may june july august september october november december";
 const WEEKDAYS: &str = "monday tuesday wednesday thursday friday saturday sunday";

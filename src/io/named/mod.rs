@@ -20,6 +20,7 @@ use std::path::PathBuf;
 
 pub(super) use self::cell::{Cell, is_among, is_missing};
 pub use self::date::DateOrder;
+pub(crate) use self::date::{DAY_OF_UNIX_EPOCH, SECONDS_PER_DAY};
 pub(super) use self::field::Field;
 pub use self::number::DecimalMark;
 pub(super) use self::plan::Plan;
