@@ -52,7 +52,7 @@ pub mod lightgbm {
 pub mod xgboost {
     pub use crate::model::formats::xgboost::questions::least_above;
     pub use crate::model::formats::xgboost::{
-        as_stored, category_names, document, export_tree, import, json, objective, parse, ubjson,
+        CODE_BOUND, as_stored, category_names, document, export_tree, import, json, objective, parse, ubjson,
     };
 }
 

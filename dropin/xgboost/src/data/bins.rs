@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use ferroboost::collective::Group;
-use ferroboost::internals::xgboost::least_above;
+use ferroboost::internals::xgboost::{CODE_BOUND, least_above};
 use ferroboost::internals::{ensure, rows_by_weight};
 use ferroboost::limits::MAX_BINS;
 use ferroboost::{BinEdges, BinKind, BinMapper, Dataset, FeatureMaxBins, Matrix, Params, Result};
@@ -12,9 +12,6 @@ use serde::{Deserialize, Serialize};
 
 use super::categories::Categories;
 use super::rows::{self, Rows};
-
-/// Up to here an `f32` tells whole numbers apart.
-const CODE_BOUND: i64 = 1 << 24;
 
 /// All that decides a matrix's bins.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]

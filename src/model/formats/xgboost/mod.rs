@@ -12,6 +12,7 @@ pub mod questions;
 pub mod ubjson;
 
 use self::document::Value;
+pub use self::import_tree::CODE_BOUND;
 use self::objective::Objective;
 use crate::{Error, Forest, Result, Tree};
 
