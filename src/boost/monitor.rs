@@ -149,9 +149,9 @@ impl Monitor {
     pub fn measure(&mut self, sheets: &[Sheet], divisor: f64, link: Link, workers: &Workers) -> Result<Vec<f64>> {
         let mut values = Vec::new();
         for (set, meters) in &mut self.sets {
-            let sheet = &sheets[sheet_of(*set)];
-            let mean = divided(sheet.scores.read()?, divisor)?;
-            let scores = mean.as_deref().unwrap_or(sheet.scores.read()?);
+            let sums = sheets[sheet_of(*set)].scores.read()?;
+            let mean = divided(sums, divisor)?;
+            let scores = mean.as_deref().unwrap_or(sums);
             for meter in meters {
                 values.push(meter.measure(scores, link, workers)?);
             }
@@ -167,8 +167,9 @@ impl Monitor {
         let built_in = self.metrics.len();
         for ((set, _), values) in self.sets.iter().zip(values.chunks_mut(built_in + self.custom.len())) {
             let sheet = &sheets[sheet_of(*set)];
-            let mean = divided(sheet.scores.read()?, divisor)?;
-            let scored = Scored::new(*set, sheet, mean.as_deref().unwrap_or(sheet.scores.read()?));
+            let sums = sheet.scores.read()?;
+            let mean = divided(sums, divisor)?;
+            let scored = Scored::new(*set, sheet, mean.as_deref().unwrap_or(sums));
             for ((MetricName { name, .. }, function), value) in self.custom.iter_mut().zip(&mut values[built_in..]) {
                 *value = function.as_mut().expect("`check_ready` saw every function")(&scored)?;
                 ensure!(!value.is_nan(), Data, "the metric `{name}` is NaN on {}", describe(*set));
