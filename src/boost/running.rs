@@ -36,11 +36,6 @@ impl RunningScores {
         Ok(())
     }
 
-    /// Whether [`Self::use_bins`] was called.
-    pub fn has_bins(&self) -> bool {
-        self.replayer.is_some()
-    }
-
     /// The numbers of rows and of outputs.
     pub fn shape(&self) -> (usize, usize) {
         (self.rows, self.outputs())
