@@ -2,6 +2,7 @@
 
 use super::recipe::{Recipe, binning};
 use super::{Bin, BinKind, BinMapper, Width, sample};
+use crate::base::buffer::try_with_capacity;
 use crate::base::error::ensure;
 use crate::base::workers::{Workers, ranges};
 use crate::matrix::Layout;
@@ -20,6 +21,9 @@ const LEAST_SPARSE_FLAGS: usize = 8;
 
 /// A thread gathers about so many values of the sample before it fits their bins.
 const SAMPLED_AT_ONCE: usize = 1 << 20;
+
+/// The lists of a step's tasks and results would abort if they were refused, so they are kept this short.
+const MOST_TASKS: usize = 1 << 16;
 
 /// How a column is stored, and its place among those that are stored alike.
 #[derive(Clone, Copy)]
@@ -50,20 +54,32 @@ impl Schema {
         let (cols, recipe) = (x.cols(), Recipe::new(x.cols(), params)?);
         let rows = sample::draw_rows(x.rows(), params.bin_sample_rows, params.seed)?;
         let fit = |(col, values): (usize, Vec<f64>)| recipe.fit(col, values, rows.len());
-        let mappers: Vec<Result<BinMapper>> = match x.layout()? {
-            Layout::Csr(csr) => workers.map(sample::sparse_columns(&**csr, cols, &rows)?.into_iter().enumerate(), fit),
+        let mut mappers: Vec<BinMapper> = try_with_capacity(cols)?;
+        match x.layout()? {
+            Layout::Csr(csr) => {
+                let mut columns = sample::sparse_columns(&**csr, cols, &rows)?.into_iter().enumerate();
+                while mappers.len() < cols {
+                    for mapper in workers.map(columns.by_ref().take(MOST_TASKS), fit) {
+                        mappers.push(mapper?);
+                    }
+                }
+            }
             Layout::Dense(dense) => {
                 // A cache line of each row at a time, unless that takes too much memory.
-                let width =
-                    cols.div_ceil(2 * workers.count()).clamp(1, (SAMPLED_AT_ONCE / rows.len().max(1)).clamp(4, 16));
-                let fitted = workers.map(ranges(cols, width), |group| {
-                    let columns = sample::dense_columns(&**dense, group.clone(), &rows)?;
-                    Ok(Vec::from_iter(group.zip(columns).map(fit)))
-                });
-                fitted.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect()
+                let most = (SAMPLED_AT_ONCE / rows.len().max(1)).clamp(4, 16);
+                let mut groups = ranges(cols, cols.div_ceil(2 * workers.count()).clamp(1, most));
+                while mappers.len() < cols {
+                    let fitted = workers.map(groups.by_ref().take(MOST_TASKS), |group| -> Result<Vec<BinMapper>> {
+                        let columns = sample::dense_columns(&**dense, group.clone(), &rows)?;
+                        group.zip(columns).map(fit).collect()
+                    });
+                    for group in fitted {
+                        mappers.extend(group?);
+                    }
+                }
             }
-        };
-        Ok(Self::of(mappers.into_iter().collect::<Result<_>>()?, params))
+        }
+        Ok(Self::of(mappers, params))
     }
 
     pub fn of(mappers: Vec<BinMapper>, params: &Params) -> Self {
