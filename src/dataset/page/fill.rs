@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::open::OpenPage;
-use crate::base::buffer::try_push;
+use crate::base::buffer::{try_collect, try_push};
 use crate::base::workers::{Workers, ranges};
 use crate::binning::category_code;
 use crate::binning::schema::{Place, Schema};
@@ -47,7 +47,7 @@ impl OpenPage {
             wide: Vec::new(),
             sparse: Vec::new(),
         };
-        let mut slabs: Vec<Slab> = ranges(rows.len(), slab_rows).map(empty_slab).collect();
+        let mut slabs: Vec<Slab> = try_collect(ranges(rows.len(), slab_rows).map(empty_slab))?;
         let within = rows.start - first_row_of_page..rows.end - first_row_of_page;
         for column in self.narrow.chunks_mut(self.rows.len()) {
             let parts = column[within.clone()].chunks_mut(slab_rows);
