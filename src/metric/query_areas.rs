@@ -1,6 +1,7 @@
 //! Areas under a curve within each query, as XGBoost measures `auc` and `aucpr` on data that has queries.
 
 use super::curve::Curve;
+use crate::base::buffer::{try_collect, try_reserve, try_zeroed};
 use crate::base::exact_sum::ExactSum;
 use crate::base::workers::Workers;
 use crate::collective::Group;
@@ -24,14 +25,17 @@ pub fn mean_query_area(area: QueryArea, data: &Dataset, scores: &[f64], threads:
         targets.check_probabilities("the area under the precision-recall curve")?;
     }
     let (workers, alone) = (Workers::new(Workers::resolve(threads, queries.batches().count()))?, Workers::new(1)?);
-    let sums = workers.map(queries.batches(), |batch| {
+    let sums = workers.map(queries.batches(), |batch| -> Result<[ExactSum; 2]> {
         let (mut areas, mut count, mut keys) = (ExactSum::default(), ExactSum::default(), Vec::new());
         for query in batch {
-            let rows = Vec::from_iter(queries.rows(query).map(|row| [scores[row], targets.label(row, 0), 1.0]));
+            let rows = queries.rows(query).map(|row| [scores[row], targets.label(row, 0), 1.0]);
             let found = match area {
-                QueryArea::Pairs => (rows.len() >= 3).then(|| ordered_share(rows)),
+                QueryArea::Pairs if rows.len() < 3 => None,
+                QueryArea::Pairs => Some(ordered_share(rows)?),
                 QueryArea::Precision => {
-                    let curve = Curve::new(rows.into_iter(), &mut keys, &alone, &Group::alone());
+                    keys.clear();
+                    try_reserve(&mut keys, rows.len())?;
+                    let curve = Curve::new(rows, &mut keys, &alone, &Group::alone());
                     curve.roc_area().map(|_| curve.precision_area())
                 }
             };
@@ -40,19 +44,22 @@ pub fn mean_query_area(area: QueryArea, data: &Dataset, scores: &[f64], threads:
                 count.add(1.0);
             }
         }
-        [areas, count]
+        Ok([areas, count])
     });
+    let sums = data.group().share_failure(sums.into_iter().collect::<Result<Vec<_>>>())?;
     let ([areas, measured], queries) = (data.group().exact(sums), data.group().count(queries.len()));
     data.group().agree(Ok((areas / measured, queries - measured as usize)))
 }
 
 /// `rows` have a score and a label.
-fn ordered_share(mut rows: Vec<[f64; 3]>) -> f64 {
-    rows.sort_by(|a, b| b[1].total_cmp(&a[1]));
-    let mut scores = Vec::from_iter(rows.iter().map(|row| row[0]));
+fn ordered_share(rows: impl ExactSizeIterator<Item = [f64; 3]>) -> Result<f64> {
+    // Places settle ties, as a stable sort would abort if its scratch were refused.
+    let mut rows = try_collect(rows.enumerate().map(|(place, [score, label, _])| [score, label, place as f64]))?;
+    rows.sort_unstable_by(|a, b| b[1].total_cmp(&a[1]).then(a[2].total_cmp(&b[2])));
+    let mut scores = try_collect(rows.iter().map(|row| row[0]))?;
     scores.sort_unstable_by(|a, b| b.total_cmp(a));
     // A Fenwick tree of how many of the rows so far have each place among the scores.
-    let (mut seen, mut half_wins) = (vec![0u64; rows.len() + 1], 0);
+    let (mut seen, mut half_wins) = (try_zeroed::<u64>(rows.len() + 1)?, 0);
     for &[score, ..] in &rows {
         let (above, down_to) = (scores.partition_point(|&it| it > score), scores.partition_point(|&it| it >= score));
         let before = |place: usize| std::iter::successors(Some(place), |&at| (at > 0).then(|| at & (at - 1)));
@@ -60,5 +67,5 @@ fn ordered_share(mut rows: Vec<[f64; 3]>) -> f64 {
         let places = std::iter::successors(Some(above + 1), |&at| Some(at + (at & at.wrapping_neg())));
         places.take_while(|&at| at <= rows.len()).for_each(|at| seen[at] += 1);
     }
-    half_wins as f64 / (rows.len() as f64 * (rows.len() - 1) as f64)
+    Ok(half_wins as f64 / (rows.len() as f64 * (rows.len() - 1) as f64))
 }
