@@ -60,8 +60,8 @@ impl<'a> Columns<'a> {
         for feature in 0..self.forest.features {
             let given = self.forest.feature_names.get(feature).map_or("", String::as_str);
             let mut name = if given.is_empty() { default_name(feature) } else { writable(given) };
-            // A name that needs no change has first claim to itself.
-            if name != given || !kept.insert(given) {
+            // A name that needs no change has first claim to itself. Default names alone can't clash.
+            if !self.forest.feature_names.is_empty() && (name != given || !kept.insert(given)) {
                 while !taken.insert(name.clone()) {
                     write!(name, "_{feature}")?;
                 }

@@ -13,29 +13,32 @@ use crate::{Error, Forest, Leaves, Link, Result};
 
 /// The `definition` of a `model/xgboost+json`, for Elasticsearch's plug-in and for OpenSearch's.
 pub fn to_elasticsearch(forest: &Forest) -> Result<Vec<u8>> {
-    let (names, mut out) = (check::<Elasticsearch>(forest)?, Sink::default());
+    check::<Elasticsearch>(forest)?;
+    let mut out = Sink::default();
     let sigmoid = matches!(forest.link, Link::Sigmoid | Link::ScaledSigmoid(_));
     out.push(if sigmoid { "{\"objective\":\"binary:logistic\",\"splits\":[\n" } else { "{\"splits\":[\n" })?;
-    write_trees::<Elasticsearch>(forest, &names, &mut out)?;
+    write_trees::<Elasticsearch>(forest, &mut out)?;
     out.push("\n]}\n")?;
     Ok(out.finish().into())
 }
 
 /// A `MultipleAdditiveTreesModel`, ready for Solr's model store.
 pub fn to_solr(forest: &Forest) -> Result<Vec<u8>> {
-    let (names, mut out) = (check::<Solr>(forest)?, Sink::default());
+    check::<Solr>(forest)?;
+    let mut out = Sink::default();
     out.push(r#"{"class":"org.apache.solr.ltr.model.MultipleAdditiveTreesModel","name":"ferroboost","features":["#)?;
-    for (feature, name) in names.iter().enumerate() {
+    for feature in 0..forest.features {
+        let name = json_name(forest, feature);
         write!(out, r#"{}{{"name":{name}}}"#, if feature == 0 { "" } else { "," })?;
     }
     out.push("],\n\"params\":{\"isNullSameAsZero\":false,\"trees\":[\n")?;
-    write_trees::<Solr>(forest, &names, &mut out)?;
+    write_trees::<Solr>(forest, &mut out)?;
     out.push("\n]}}\n")?;
     Ok(out.finish().into())
 }
 
-/// Refuses what neither engine has, and gives the features' names as JSON strings.
-fn check<D: Dialect>(forest: &Forest) -> Result<Vec<String>> {
+/// Refuses what neither engine has.
+fn check<D: Dialect>(forest: &Forest) -> Result<()> {
     let (engine, outputs) = (D::ENGINE, forest.outputs());
     ensure!(outputs == 1, Unsupported, "{engine} gives a document one score, but the model has {outputs} outputs");
     ensure!(forest.coefficients.is_empty(), Unsupported, "{engine}'s trees can't hold a linear model's coefficients");
@@ -48,10 +51,12 @@ fn check<D: Dialect>(forest: &Forest) -> Result<Vec<String>> {
     if let Some(name) = forest.feature_names.iter().find(|&name| !seen.insert(name)) {
         return Err(Error::Unsupported(format!("{engine} finds features by name, but two are named {name:?}")));
     }
-    let name = |feature: usize| {
-        forest.feature_names.get(feature).map_or_else(|| format!("\"f{feature}\""), |it| json_string(it))
-    };
-    Ok((0..forest.features).map(name).collect())
+    Ok(())
+}
+
+/// A feature's name as a JSON string.
+fn json_name(forest: &Forest, feature: usize) -> String {
+    forest.feature_names.get(feature).map_or_else(|| format!("\"f{feature}\""), |it| json_string(it))
 }
 
 struct Elasticsearch;

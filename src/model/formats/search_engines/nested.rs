@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use super::json_name;
 use crate::base::buffer::try_collect;
 use crate::base::error::ensure;
 use crate::base::limits::MAX_SEARCH_ENGINE_DEPTH;
@@ -41,13 +42,13 @@ pub(super) struct Branch<'a> {
 }
 
 /// Writes the starting score and then the trees, a line each, with commas between.
-pub(super) fn write_trees<D: Dialect>(forest: &Forest, names: &[String], out: &mut Sink) -> Result<()> {
+pub(super) fn write_trees<D: Dialect>(forest: &Forest, out: &mut Sink) -> Result<()> {
     let slope = if let Link::ScaledSigmoid(slope) = forest.link { slope } else { 1.0 };
     let scale = slope / if forest.averages_rounds { forest.rounds().max(1) as f64 } else { 1.0 };
     let nodes: usize = forest.trees.iter().map(|tree| tree.nodes.len()).sum();
-    let reach = try_collect(names.iter().map(|_| Reach::ANY))?;
+    let reach = try_collect((0..forest.features).map(|_| Reach::ANY))?;
     let mut writer =
-        Writer { out, names, scale, reach, steps: 0, most_steps: MOST_GROWTH * nodes + SPARE_NODES, last_id: 0 };
+        Writer { out, forest, scale, reach, steps: 0, most_steps: MOST_GROWTH * nodes + SPARE_NODES, last_id: 0 };
 
     let [open, close] = D::AROUND_TREE;
     writer.out.push(open)?;
@@ -106,7 +107,7 @@ struct Source<'a> {
 
 struct Writer<'a> {
     out: &'a mut Sink,
-    names: &'a [String],
+    forest: &'a Forest,
     scale: f64,
     reach: Vec<Reach>,
     /// The nodes that have been written or skipped.
@@ -154,7 +155,7 @@ impl Writer<'_> {
 
         let (half, children) = (runs.halve(among), [self.last_id + 1, self.last_id + 2]);
         self.last_id += 2;
-        let (name, at_most, missing_low) = (&self.names[runs.feature], half.at_most, half.missing_low);
+        let (name, at_most, missing_low) = (&json_name(self.forest, runs.feature), half.at_most, half.missing_low);
         self.out.push(&D::branch(&Branch { id, depth, name, at_most, missing_low, children }))?;
         let reach = self.reach[runs.feature];
         for (side, among) in [half.low, half.high].into_iter().enumerate() {
