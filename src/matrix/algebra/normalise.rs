@@ -33,7 +33,8 @@ impl Matrix<'_> {
             ensure!(
                 added.saturating_sub(own).saturating_mul(width) <= SPARE_IDENTITY_NUMBERS,
                 Resources,
-                "an identity of {added} entries is too large to add to a matrix of {own}"
+                "an identity of {added} entries is too large to add to a matrix of {own}; it may have at most \
+                 {SPARE_IDENTITY_NUMBERS} numbers more"
             );
             let identity = Matrix::identity(self.shape, self.value_type(), width)?;
             return Operation::Add.apply(self, &identity, params)?.normalise(how, false, params);
