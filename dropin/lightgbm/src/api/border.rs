@@ -58,9 +58,10 @@ pub fn guard_data(body: impl FnOnce() -> Result<()>) -> c_int {
 /// The whole of an entry point that makes a dataset.
 pub unsafe fn new_dataset(out: *mut Handle, make: impl FnOnce() -> Result<Data>) -> c_int {
     guard_data(|| {
+        // First, so that Arrow input is released whatever fails.
+        let data = make()?;
         // SAFETY: the same demands.
-        let out = unsafe { slot(out, "out") }?;
-        make().map(|data| _ = out.write(handles::new::<DataHandle>(DataHandle(data.into()))))
+        unsafe { slot(out, "out") }.map(|out| _ = out.write(handles::new::<DataHandle>(DataHandle(data.into()))))
     })
 }
 

@@ -6,7 +6,7 @@ use ferroboost::internals::{slice, slice_mut, take_arrow_arrays, take_arrow_stre
 use ferroboost::{Element, Error, Matrix, Result};
 use ferroboost_dropin::handles::Handle;
 
-use super::border::{answer, booster, config, count, guard, optional_config};
+use super::border::{answer, booster, config, count, guard, optional_config, put};
 use super::datasets::deprecate;
 use super::inputs::{Compressed, dense, floats, with_floats};
 use crate::model::predict::{Output, Predictor};
@@ -180,12 +180,10 @@ unsafe extern "C" fn LGBM_BoosterPredictForArrow(
 ) -> c_int {
     let request = Request { predict_type, rounds: [start_iteration, num_iteration], parameter };
     // SAFETY: the rules of the API.
-    unsafe {
-        answer(out_len, || {
-            let x = take_arrow_arrays(chunks, count(n_chunks, "n_chunks")?, schema)?;
-            request.run(handle, &x, out_result).inspect(|_| deprecate("BoosterPredictForArrow"))
-        })
-    }
+    guard(|| unsafe {
+        let x = take_arrow_arrays(chunks, count(n_chunks, "n_chunks")?, schema)?;
+        put(out_len, "out_len", request.run(handle, &x, out_result)?).inspect(|()| deprecate("BoosterPredictForArrow"))
+    })
 }
 
 #[unsafe(no_mangle)]
@@ -201,7 +199,7 @@ unsafe extern "C" fn LGBM_BoosterPredictForArrowStream(
 ) -> c_int {
     let request = Request { predict_type, rounds: [start_iteration, num_iteration], parameter };
     // SAFETY: the rules of the API.
-    unsafe { answer(out_len, || request.run(handle, &take_arrow_stream(stream)?, out_result)) }
+    guard(|| unsafe { put(out_len, "out_len", request.run(handle, &take_arrow_stream(stream)?, out_result)?) })
 }
 
 #[unsafe(no_mangle)]

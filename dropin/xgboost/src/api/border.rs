@@ -81,11 +81,17 @@ pub unsafe fn config<'a>(config: Text) -> Result<Config<'a>> {
 }
 
 /// A file's name need not be UTF-8.
+/// Null for an empty array, which callers test for.
+pub fn start_of<T>(array: &[T]) -> *const T {
+    if array.is_empty() { std::ptr::null() } else { array.as_ptr() }
+}
+
 pub unsafe fn path<'a>(name: Text) -> Result<&'a Path> {
     use std::os::unix::ffi::OsStrExt;
+    check_pointer(name, "fname")?;
     // SAFETY: the rules.
-    check_pointer(name, "fname")
-        .map(|()| Path::new(std::ffi::OsStr::from_bytes(unsafe { CStr::from_ptr(name) }.to_bytes())))
+    let name = unsafe { CStr::from_ptr(name) }.to_bytes();
+    Ok(Path::new(std::ffi::OsStr::from_bytes(name.strip_prefix(b"file://").unwrap_or(name))))
 }
 
 pub unsafe fn owned_texts(texts: *const Text, len: u64, name: &str) -> Result<Vec<String>> {
@@ -134,7 +140,7 @@ pub unsafe fn put_texts<O: std::any::Any>(
     super::returned::with(owner, |returned| {
         let texts = returned.texts(texts);
         // SAFETY: the rules.
-        unsafe { put(out_len, "out_len", texts.len() as u64).and_then(|()| put(out, "out", texts.as_ptr())) }
+        unsafe { put(out_len, "out_len", texts.len() as u64).and_then(|()| put(out, "out", start_of(texts))) }
     })
 }
 

@@ -1,5 +1,6 @@
 //! The containers of categories.
 
+use std::any::Any;
 use std::ffi::c_int;
 use std::ptr::{null, null_mut};
 use std::sync::Arc;
@@ -18,11 +19,17 @@ fn handle_of(categories: Option<Arc<Categories>>) -> Handle {
     categories.map_or(null_mut(), handles::new::<Categories>)
 }
 
-unsafe fn export(categories: Option<Arc<Categories>>, out: *mut Handle, out_text: *mut Text) -> Result<()> {
+/// The text lasts as long as the `owner`, a matrix or a booster.
+unsafe fn export(
+    owner: &Arc<impl Any>,
+    categories: Option<Arc<Categories>>,
+    out: *mut Handle,
+    out_text: *mut Text,
+) -> Result<()> {
     // SAFETY: the rules.
     let (out, out_text) = unsafe { (slot(out, "out")?, slot(out_text, "export_out")?) };
     out_text.write(
-        categories.as_ref().map_or(null(), |it| returned::with(it, |returned| returned.bytes(spell(&it.export())))),
+        categories.as_ref().map_or(null(), |it| returned::with(owner, |returned| returned.bytes(spell(&it.export())))),
     );
     out.write(handle_of(categories));
     Ok(())
@@ -42,7 +49,7 @@ pub unsafe extern "C" fn XGDMatrixGetCategoriesExportToArrow(
     out_text: *mut Text,
 ) -> c_int {
     // SAFETY: the rules.
-    guard(|| unsafe { export(matrix(handle)?.categories.clone(), out, out_text) })
+    guard(|| unsafe { export(matrix(handle)?, matrix(handle)?.categories.clone(), out, out_text) })
 }
 
 #[unsafe(no_mangle)]
@@ -59,7 +66,7 @@ pub unsafe extern "C" fn XGBoosterGetCategoriesExportToArrow(
     out_text: *mut Text,
 ) -> c_int {
     // SAFETY: the rules.
-    guard(|| unsafe { export(booster(handle)?.read().model.categories.clone(), out, out_text) })
+    guard(|| unsafe { export(booster(handle)?, booster(handle)?.read().model.categories.clone(), out, out_text) })
 }
 
 #[unsafe(no_mangle)]

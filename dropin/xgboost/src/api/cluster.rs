@@ -6,7 +6,7 @@ use ferroboost::internals::{ensure, slice_mut, text};
 use ferroboost_dropin::handles::{self, Handle};
 
 use super::border::{self, LAST_ERROR, Text, answer, create, guard};
-use super::returned::{self, OF_THE_THREAD};
+use super::returned::OF_THE_CLUSTER;
 use crate::cluster::communicator::{self, collectively, place, seconds};
 use crate::cluster::reduction::reduction;
 use crate::cluster::tracker::Tracker;
@@ -24,7 +24,7 @@ pub unsafe extern "C" fn XGTrackerWorkerArgs(handle: Handle, out: *mut Text) -> 
     unsafe {
         answer(out, || {
             let tracker = handles::get::<Tracker>(handle, "handle")?;
-            tracker.worker_arguments().map(|it| returned::with(tracker, |returned| returned.bytes(spell(&it))))
+            tracker.worker_arguments().map(|it| OF_THE_CLUSTER.with_borrow_mut(|returned| returned.bytes(spell(&it))))
         })
     }
 }
@@ -91,7 +91,7 @@ pub unsafe extern "C" fn XGCommunicatorPrint(message: Text) -> c_int {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn XGCommunicatorGetProcessorName(out: *mut Text) -> c_int {
     // SAFETY: the rules.
-    unsafe { answer(out, || Ok(OF_THE_THREAD.with_borrow_mut(|returned| returned.bytes(communicator::host_name())))) }
+    unsafe { answer(out, || Ok(OF_THE_CLUSTER.with_borrow_mut(|returned| returned.bytes(communicator::host_name())))) }
 }
 
 #[unsafe(no_mangle)]

@@ -6,7 +6,7 @@ use ferroboost::internals::{ensure, text};
 use ferroboost::{Error, Result};
 use ferroboost_dropin::handles::Handle;
 
-use super::border::{Text, answer, array, guard, matrix, owned_texts, put, put_texts};
+use super::border::{Text, answer, array, guard, matrix, owned_texts, put, put_texts, start_of};
 use super::returned;
 use crate::config::spell;
 use crate::data::array::{Array, Kind, interface_of};
@@ -82,7 +82,7 @@ pub unsafe extern "C" fn XGDMatrixGetFloatInfo(
     guard(|| unsafe {
         let info = matrix(handle)?.info();
         let (values, _) = info.floats(text(field, "field")?)?;
-        put(out_len, "out_len", values.len() as u64).and_then(|()| put(out, "out_dptr", values.as_ptr()))
+        put(out_len, "out_len", values.len() as u64).and_then(|()| put(out, "out_dptr", start_of(values)))
     })
 }
 
@@ -98,7 +98,7 @@ pub unsafe extern "C" fn XGDMatrixGetUIntInfo(
         let (info, field) = (matrix(handle)?.info(), text(field, "field")?);
         ensure!(field == "group_ptr", Argument, "Unknown uint32 field name: `{field:.60}`");
         put(out_len, "out_len", info.group_starts.len() as u64)
-            .and_then(|()| put(out, "out_dptr", info.group_starts.as_ptr()))
+            .and_then(|()| put(out, "out_dptr", start_of(&info.group_starts)))
     })
 }
 

@@ -102,7 +102,8 @@ pub unsafe extern "C" fn XGBoosterFeatureScore(
         put(out_dim, "out_dim", found.shape.len() as u64)?;
         returned::with(booster, |returned| {
             put(out_shape, "out_shape", returned.sizes(found.shape).as_ptr())?;
-            put(out_scores, "out_scores", returned.floats(found.scores).as_ptr())
+            returned.feature_scores = found.scores;
+            put(out_scores, "out_scores", returned.feature_scores.as_ptr())
         })
     })
 }

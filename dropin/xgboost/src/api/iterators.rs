@@ -2,7 +2,7 @@
 
 use std::ffi::{c_int, c_void};
 
-use ferroboost::internals::{ensure, lock, slice};
+use ferroboost::internals::{ensure, lock, slice, try_collect};
 use ferroboost::matrix::Format;
 use ferroboost::{Error, Result};
 use ferroboost_dropin::handles::{self, Handle};
@@ -163,6 +163,7 @@ pub unsafe extern "C" fn XGExtMemQuantileDMatrixCreateFromCallback(
 
 unsafe fn gather(gathering: &mut Gathering, batch: CsrBatch) -> Result<()> {
     let (mut info, Gathering { reading, survey, rows, .. }) = (Info::default(), gathering);
+    let ones;
     // SAFETY: the rules, by which the offsets say how many entries there are.
     let source = unsafe {
         let offsets = slice(batch.offsets, batch.rows.saturating_add(1), "offset")?;
@@ -173,8 +174,10 @@ unsafe fn gather(gathering: &mut Gathering, batch: CsrBatch) -> Result<()> {
             info.set(field, column(values.cast(), Kind::F32, batch.rows)?, [batch.rows, 0])?;
         }
         let entries = offsets[batch.rows] as usize;
+        ones = try_collect(std::iter::repeat_n(1_f32, if batch.values.is_null() { entries } else { 0 }))?;
+        let values = if batch.values.is_null() { ones.as_ptr() } else { batch.values };
         let (indices, values) =
-            (column(batch.indices.cast(), Kind::I32, entries)?, column(batch.values.cast(), Kind::F32, entries)?);
+            (column(batch.indices.cast(), Kind::I32, entries)?, column(values.cast(), Kind::F32, entries)?);
         Source::Compressed(
             Format::Csr,
             [column(batch.offsets.cast(), Kind::I64, offsets.len())?, indices, values],

@@ -5,7 +5,8 @@ use std::ffi::{c_int, c_void};
 use ferroboost::internals::slice;
 use ferroboost_dropin::handles::Handle;
 
-use super::border::{self, Text, booster, guard, path, put_bytes};
+use super::border::{self, Text, booster, guard, path, put, put_bytes};
+use super::returned;
 use crate::config::{Config, spell};
 
 #[unsafe(no_mangle)]
@@ -30,7 +31,10 @@ pub unsafe extern "C" fn XGBoosterSaveModelToBuffer(
     // SAFETY: the rules.
     guard(|| unsafe {
         let (booster, config) = (booster(handle)?, border::config(config)?);
-        put_bytes(booster, booster.configured()?.to_bytes(config.required("format", Config::text)?)?, out_len, out)
+        let mut model = booster.configured()?.to_bytes(config.required("format", Config::text)?)?;
+        put(out_len, "out_len", model.len() as u64)?;
+        model.push(0);
+        put(out, "out", model.as_ptr().cast()).map(|()| returned::with(booster, |returned| returned.model = model))
     })
 }
 

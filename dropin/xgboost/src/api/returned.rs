@@ -15,6 +15,9 @@ pub struct Returned {
     texts: Vec<CString>,
     pointers: Vec<Text>,
     floats: Vec<f32>,
+    /// These two outlast calls that give other bytes and floats.
+    pub model: Vec<u8>,
+    pub feature_scores: Vec<f32>,
     sizes: Vec<u64>,
 }
 
@@ -25,6 +28,8 @@ thread_local! {
     static STORE: RefCell<Store> = RefCell::default();
     /// For the calls that take no handle.
     pub static OF_THE_THREAD: RefCell<Returned> = RefCell::default();
+    /// For the tracker's and the communicator's, whose results outlast the others and the tracker itself.
+    pub static OF_THE_CLUSTER: RefCell<Returned> = RefCell::default();
 }
 
 pub fn with<O: Any, T>(owner: &Arc<O>, job: impl FnOnce(&mut Returned) -> T) -> T {

@@ -239,15 +239,15 @@ impl Learner {
         self.model.compile(&self.model.weights).map(|model| self.compiled.get_or_init(|| model))
     }
 
-    /// The rounds from `begin` to `end`, which is 0 for all. `None` if those go past the last.
+    /// The rounds from `begin` to `end`, which is 0 for all. `None` if those go past the last, or backwards.
     pub fn slice(&self, [begin, end, step]: [i32; 3]) -> Result<Option<Self>> {
         let rounds = self.model.rounds();
         ensure!(begin >= 0, Argument, "the slice begins at {begin}; that must be >= 0");
         ensure!(step >= 1, Argument, "the slice's step is {step}; it must be >= 1");
+        let is_negative = end < 0;
         let [begin, end, step] = [begin as usize, if end == 0 { rounds } else { end.max(0) as usize }, step as usize];
-        ensure!(begin != end, Argument, "Empty slice is not allowed.");
-        ensure!(begin < end, Argument, "the slice's end, {end}, must be >= its beginning, {begin}");
+        ensure!(begin != end || is_negative, Argument, "Empty slice is not allowed.");
         let slice = |model| Self { model, settings: self.settings.clone(), is_configured: true, ..Self::default() };
-        (end <= rounds && step <= end - begin).then(|| self.model.slice([begin, end, step]).map(slice)).transpose()
+        (end <= rounds && begin + step <= end).then(|| self.model.slice([begin, end, step]).map(slice)).transpose()
     }
 }

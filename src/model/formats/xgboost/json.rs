@@ -15,7 +15,12 @@ pub fn without_bom(bytes: &[u8]) -> &[u8] {
 pub fn read(bytes: &[u8]) -> Result<Value<'_>> {
     let mut reader = Reader { length: bytes.len(), rest: without_bom(bytes) };
     let document = reader.value(0)?;
-    reader.peek().map_or(Ok(document), |_| Err(reader.unexpected("the end")))
+    reader.peek().filter(|_| !is_padding(reader.rest)).map_or(Ok(document), |_| Err(reader.unexpected("the end")))
+}
+
+/// Whether `rest` may follow a document. A C caller's length often counts the NUL.
+pub(super) fn is_padding(rest: &[u8]) -> bool {
+    rest.iter().all(|&byte| byte == 0 || byte.is_ascii_whitespace())
 }
 
 struct Reader<'a> {

@@ -11,7 +11,7 @@ use crate::{Error, Result};
 pub fn read(bytes: &[u8]) -> Result<Value<'_>> {
     let mut reader = Reader { length: bytes.len(), rest: bytes };
     let document = reader.value(None, 0)?;
-    if reader.rest.trim_ascii().is_empty() { Ok(document) } else { Err(reader.fault("more follows its end")) }
+    if super::json::is_padding(reader.rest) { Ok(document) } else { Err(reader.fault("more follows its end")) }
 }
 
 struct Reader<'a> {
