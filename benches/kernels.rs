@@ -38,7 +38,7 @@ fn measure<R>(criterion: &mut Criterion, name: &str, (elements, unit): (usize, &
 fn binning(criterion: &mut Criterion) {
     let (x, reference) = (features(ROWS, 28), dataset(ROWS, 28));
     let sample = x.column(0).mapv(f64::from).to_vec();
-    let settings = BinSettings { max_bins: 255, min_bin_rows: 1, min_split_rows: 1, kind: BinKind::Numeric };
+    let settings = BinSettings::new(BinKind::Numeric, 255);
     measure(criterion, "cuts", (ROWS, "values"), || BinMapper::fit(&sample, ROWS, settings).unwrap());
     measure(criterion, "binning", (x.len(), "values"), || {
         Dataset::with_reference(&x.view().into(), &reference, &params("")).unwrap()

@@ -71,7 +71,7 @@ def train_ferroboost(job: Job, threads: int) -> Predictor:
     fields: dict[str, NDArray[Any] | None] = {
         "labels": job.y[: job.train_rows],
         "weights": job.weights,
-        "group_sizes": sizes,
+        "query_sizes": sizes,
     }
     for name, values in fields.items():
         if values is not None:

@@ -104,7 +104,7 @@ TEST(Booster, EarlyStoppingServesTheBestRound) {
   Doubles errors;
   booster.train(500, [&](const Booster &now) { errors.push_back(now.metric(0, "rmse")); });
   const auto best = static_cast<size_t>(std::min_element(errors.begin(), errors.end()) - errors.begin()) + 1;
-  EXPECT_TRUE(booster.has_stopped_early());
+  EXPECT_EQ(booster.stop_reason(), ferroboost::Stop::EarlyStopping);
   EXPECT_EQ(booster.best_round(), best);
   booster.train(10);
   EXPECT_EQ(booster.rounds(), best + 5);
@@ -122,7 +122,7 @@ TEST(Booster, ProgressSeesEachRoundAndMayEndTheCall) {
     return now.rounds() == 3 ? Training::Stop : Training::Continue;
   });
   EXPECT_EQ(seen, (Sizes{1, 2, 3}));
-  EXPECT_FALSE(booster.has_stopped_early());
+  EXPECT_NE(booster.stop_reason(), ferroboost::Stop::EarlyStopping);
   EXPECT_EQ(booster.best_round(), 0u);
   booster.train(2);
   EXPECT_EQ(booster.model().to_buffer(), trained(data, "", 5).to_buffer());

@@ -56,11 +56,11 @@ TEST(Graph, TakesFlatArraysFromCAndRefusesNestingThatDoesNotFit) {
   Graph graph;
   check(ferro_graph_set_input(graph.get(), nullptr, nodes, 2));
   check(ferro_graph_set_output(graph.get(), "[1, 0]", nodes, 2));
-  const auto forward = [&](const char *nesting, size_t len, size_t out_len) {
-    check(ferro_graph_forward(graph.get(), nesting, inputs, len, out, out_len));
+  const auto forward = [&](const char *nesting, size_t len, size_t capacity) {
+    check(ferro_graph_forward(graph.get(), nesting, inputs, len, out, capacity));
   };
   EXPECT_REFUSED(SHAPE, "`inputs` has 1", forward(nullptr, 1, 2));
-  EXPECT_REFUSED(SHAPE, "`out_len` is 1", forward(nullptr, 2, 1));
+  EXPECT_REFUSED(BUFFER, "2", forward(nullptr, 2, 1));
   EXPECT_REFUSED(ARGUMENT, "the index 2", forward("[0, 2]", 2, 2));
   EXPECT_REFUSED(ARGUMENT, "nesting can't be read", forward("[0, -1]", 2, 2));
   EXPECT_REFUSED(ARGUMENT, "nesting can't be read", forward(std::string(100000, '[').c_str(), 2, 2));
@@ -381,7 +381,7 @@ void probe_trainers(NullProbe &probe_) {
   const Matrix x = fit.table.matrix(), y = Matrix::from_dense(fit.table.y, 200, 1);
   const FerroMatrix *data[] = {x.get(), y.get()};
   const Mask mask(200, 1);
-  const CancelToken token = CancelToken::create();
+  const CancelToken token = CancelToken();
   Out<GraphTrainer> trainer_out;
   Out<Matrix> gradients, hessians;
   FerroCurveInfo info;

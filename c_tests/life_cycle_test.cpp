@@ -134,7 +134,7 @@ TEST_F(LifeCycle, ACallbacksExceptionComesOutAndLeavesTheFinishedRounds) {
   booster.set_objective(broken);
   EXPECT_THROW(booster.train(1, [](const Booster &) {}), Broken);
   EXPECT_THROW((void)booster.model().refit(data_, "", 0, nullptr, broken), Broken);
-  EXPECT_REFUSED(ARGUMENT, "the objective failed", check(ferro_booster_train(booster.get(), 1)));
+  EXPECT_REFUSED(CALLBACK, "the objective failed", check(ferro_booster_train(booster.get(), 1)));
   EXPECT_NO_THROW(booster.train(0));
   EXPECT_EQ(booster.rounds(), 5u);
 }
@@ -202,7 +202,7 @@ TEST_F(LifeCycle, AnotherThreadCancels) {
 }
 
 TEST_F(LifeCycle, ARoundThatASharedTokenCancelsIsNotReported) {
-  const CancelToken token = CancelToken::create();
+  const CancelToken token = CancelToken();
   Booster one(data_), two(data_);
   one.set_cancel_token(token);
   two.set_cancel_token(token);
@@ -239,7 +239,7 @@ void expect_resuming_equals_never_stopping(const Dataset &data, const std::strin
 TEST_F(LifeCycle, ResumingEqualsNeverStopping) {
   expect_resuming_equals_never_stopping(data_, kSampled);
   Dataset clicks = random_classes(200, 3, 4).dataset();
-  clicks.set_group_sizes(Sizes(20, 10));
+  clicks.set_query_sizes(Sizes(20, 10));
   expect_resuming_equals_never_stopping(clicks, "objective=rank_ndcg debias=pairwise " + kSampled);
   expect_resuming_equals_never_stopping(clicks, "objective=rank_ndcg debias=additive " + kSampled);
 }

@@ -79,7 +79,6 @@ class NullPointers : public testing::Test {
     PROBE(ferro_booster_rounds, booster.get(), &size_);
     PROBE(ferro_booster_metric, booster.get(), 0, "rmse", numbers_);
     PROBE(ferro_booster_best_round, booster.get(), &size_);
-    PROBE(ferro_booster_has_stopped_early, booster.get(), &flag_);
     PROBE(ferro_booster_model, booster.get(), Out<Model>());
     PROBE(ferro_booster_free, nullptr);
   }
@@ -112,7 +111,7 @@ class NullPointers : public testing::Test {
 
   void probe_cancel_token() {
     Booster booster(data_);
-    const CancelToken token = CancelToken::create();
+    const CancelToken token = CancelToken();
     PROBE(ferro_booster_cancel_token, booster.get(), Out<CancelToken>());
     PROBE(ferro_booster_set_cancel_token, booster.get(), token.get());
     PROBE(ferro_cancel_token_new, Out<CancelToken>());
@@ -308,7 +307,7 @@ class NullPointers : public testing::Test {
     const uint64_t ids[] = {7, 7};
     const size_t sizes[] = {2};
     PROBE(ferro_dataset_set_query_ids, data_.get(), ids, 2);
-    PROBE(ferro_dataset_set_group_sizes, data_.get(), sizes, 1);
+    PROBE(ferro_dataset_set_query_sizes, data_.get(), sizes, 1);
     PROBE(ferro_dataset_set_query_weights, data_.get(), floats_, 1);
     PROBE(ferro_dataset_set_positions, data_.get(), rows_, 2);
     PROBE(ferro_dataset_evaluate, data_.get(), "ndcg@2", doubles_, 2, "", numbers_);

@@ -10,7 +10,7 @@ Dataset ungrouped(const Floats &labels) { return Table{1, Doubles(labels.size())
 
 Dataset one_query(const Floats &labels) {
   Dataset data = ungrouped(labels);
-  data.set_group_sizes({labels.size()});
+  data.set_query_sizes({labels.size()});
   return data;
 }
 
@@ -21,10 +21,10 @@ void expect_labels_refused(const Floats &labels, const std::string &params, cons
 
 TEST(RankErrors, GroupSizesMustSumToTheRowsAndLeaveTheOldGroupsIfNot) {
   Dataset data = one_query({0, 1, 0, 0});
-  EXPECT_REFUSED(ARGUMENT, "sum to 3, but there are 4 rows", data.set_group_sizes({1, 2}));
-  EXPECT_REFUSED(ARGUMENT, "sum to 5, but there are 4 rows", data.set_group_sizes({3, 2}));
-  EXPECT_REFUSED(ARGUMENT, "but there are 4 rows", data.set_group_sizes({SIZE_MAX, 5}));
-  EXPECT_REFUSED(ARGUMENT, "group 1 has no rows", data.set_group_sizes({2, 0, 2}));
+  EXPECT_REFUSED(ARGUMENT, "sum to 3, but there are 4 rows", data.set_query_sizes({1, 2}));
+  EXPECT_REFUSED(ARGUMENT, "sum to 5, but there are 4 rows", data.set_query_sizes({3, 2}));
+  EXPECT_REFUSED(ARGUMENT, "but there are 4 rows", data.set_query_sizes({SIZE_MAX, 5}));
+  EXPECT_REFUSED(ARGUMENT, "query 1 has no rows", data.set_query_sizes({2, 0, 2}));
   EXPECT_EQ(data.evaluate("map", {1, 0, 1, 1}), 0.25);
 }
 
@@ -33,7 +33,7 @@ TEST(RankErrors, IdsPositionsAndWeightsMustFitTheData) {
   EXPECT_REFUSED(ARGUMENT, "2 query ids were given for 3 rows", data.set_query_ids({1, 1}));
   EXPECT_REFUSED(ARGUMENT, "2 positions were given for 3 rows", data.set_positions({1, 2}));
   EXPECT_REFUSED(ARGUMENT, "query weights need queries", data.set_query_weights({1}));
-  data.set_group_sizes({2, 1});
+  data.set_query_sizes({2, 1});
   EXPECT_REFUSED(ARGUMENT, "3 weights were given for 2 queries", data.set_query_weights({1, 1, 1}));
   EXPECT_REFUSED(DATA, "is -1", data.set_query_weights({1, -1}));
 }

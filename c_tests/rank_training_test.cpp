@@ -17,7 +17,7 @@ Dataset with_ids(const Table &table, const Ids &ids) {
 }
 
 Dataset in_queries_of(size_t size, Dataset data) {
-  data.set_group_sizes(Sizes(data.rows() / size, size));
+  data.set_query_sizes(Sizes(data.rows() / size, size));
   return data;
 }
 
@@ -155,7 +155,7 @@ TEST(RankTraining, EarlyStoppingServesTheRoundWithTheHighestNdcg) {
   booster.train(500, [&](const Booster &now) { values.push_back(now.metric(0, "ndcg@3")); });
   const auto best = static_cast<size_t>(std::max_element(values.begin(), values.end()) - values.begin()) + 1;
   EXPECT_GT(best, 1u);
-  EXPECT_TRUE(booster.has_stopped_early());
+  EXPECT_EQ(booster.stop_reason(), ferroboost::Stop::EarlyStopping);
   EXPECT_EQ(booster.best_round(), best);
   EXPECT_EQ(booster.rounds(), best + 5);
   const Model served = Model::from_buffer(booster.model().to_buffer());

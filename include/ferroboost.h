@@ -9,7 +9,8 @@
 // Rules for every call
 //
 // Status.    A call that can fail returns FERRO_OK or a FERRO_ERROR_* code, and ferro_last_error() has the message.
-//            A failed call changes no handle and writes no result. No call aborts, throws or prints.
+//            A failed call changes no handle and writes no result. No call throws or prints, and bad input
+//            never aborts. A lack of memory is an error too, but for the few cases in docs/training.md.
 // Pointers.  A handle is live or NULL. An array has the length given with it, and may be NULL if that is 0. A string
 //            is UTF-8 and ends in NUL. NULL where it is not allowed is an error.
 // Ownership. Arguments are borrowed for the call only, but for the memory behind a matrix view and the user data of a
@@ -127,7 +128,7 @@ typedef struct FerroGraphTrainer FerroGraphTrainer;
 // The call needs another to come first.
 #define FERRO_ERROR_STATE 15
 
-// The callback of a module, or one that gives batches, reported a failure.
+// Your own objective, metric, module or source of batches reported a failure.
 #define FERRO_ERROR_CALLBACK 16
 
 // Another worker has failed, has gone, can't be reached or is not making the same calls.
@@ -253,6 +254,8 @@ typedef struct FerroGraphTrainer FerroGraphTrainer;
 // Some rows, with what is known of each. Fields are as for the `ferro_dataset_set_` functions. One that is not given
 // has the length 0, in every batch.
 typedef struct FerroBatch {
+  // The bytes of this struct, to which a later release may add fields.
+  size_t size;
   // The features, for `ferro_dataset_from_batches`.
   const FerroMatrix *x;
   // The features, for `ferro_dataset_from_frames`.
@@ -279,8 +282,9 @@ typedef struct FerroBatch {
   size_t positions_len;
 } FerroBatch;
 
-// Fills in `batch`, which starts as zeros, or leaves it so if the pass has no more. `index` counts the batches of a
-// pass, so 0 means to start over. What it gives must stay valid until it is called again, or the dataset call returns.
+// Fills in `batch`, which is zeros but for its size, or leaves it so if the pass has no more. `index` counts the
+// batches of a pass, so 0 means to start over. What it gives must stay valid until it is called again, or the dataset
+// call returns.
 //
 // It runs on the thread of that call, and must not throw or jump out. It returns 0, or anything else to fail the call
 // with FERRO_ERROR_CALLBACK.
@@ -312,6 +316,8 @@ typedef struct FerroCurveInfo {
 
 // A set's raw scores, as your own objective or metric is given them. Its pointers are valid until that returns.
 typedef struct FerroScored {
+  // The bytes of this struct, to which a later release may add fields.
+  size_t size;
   // The number of a validation set, or FERRO_TRAINING_SET.
   size_t set;
   // The set, to read its query ids and the like.
@@ -334,7 +340,7 @@ typedef struct FerroScored {
 // hessians not negative. They may have any scale, and are used as they are, so apply any weights yourself.
 //
 // It runs once a round on the training call's thread, in the midst of that call: it must not use the handle that is
-// being trained, throw or jump out. It returns 0, or anything else to fail the round with FERRO_ERROR_ARGUMENT.
+// being trained, throw or jump out. It returns 0, or anything else to fail the round with FERRO_ERROR_CALLBACK.
 typedef int (*FerroObjective)(const struct FerroScored *at, double *gradients, double *hessians, void *user_data);
 
 // Writes a metric's value on one set, which must not be NaN. It runs and returns as a `FerroObjective` does.
@@ -437,6 +443,8 @@ typedef struct FerroArray {
 
 // What your own module is applied to. Only `forward` may write to any of it, and only to the output's values.
 typedef struct FerroModuleCall {
+  // The bytes of this struct, to which a later release may add fields.
+  size_t size;
   // In the order of its edges. A sparse input is made dense.
   const struct FerroArray *inputs;
   // The number of inputs.
@@ -776,7 +784,7 @@ int ferro_dataset_set_base_scores(FerroDataset *dataset, const double *scores, s
 int ferro_dataset_set_query_ids(FerroDataset *dataset, const uint64_t *ids, size_t len);
 
 // Groups the rows, in order, into queries of these sizes, with the ids 0, 1, 2, ...
-int ferro_dataset_set_group_sizes(FerroDataset *dataset, const size_t *sizes, size_t len);
+int ferro_dataset_set_query_sizes(FerroDataset *dataset, const size_t *sizes, size_t len);
 
 // Gives every row its query's weight, in place of any weights before. Queries are in increasing order of id.
 int ferro_dataset_set_query_weights(FerroDataset *dataset, const float *weights, size_t len);
@@ -1084,9 +1092,6 @@ int ferro_booster_metric(const FerroBooster *booster, size_t set, const char *me
 
 // The number of rounds after which the watched metric was best; 0 if there is none.
 int ferro_booster_best_round(const FerroBooster *booster, size_t *out);
-
-// 1 if early stopping has ended training, so that more training calls do nothing; else 0.
-int ferro_booster_has_stopped_early(const FerroBooster *booster, int *out);
 
 // A snapshot of the model, safe on any thread. With `early_stopping`, it ends at the best round.
 int ferro_booster_model(const FerroBooster *booster, FerroModel **out);
@@ -1979,24 +1984,24 @@ int ferro_graph_to_dot(const FerroGraph *graph, char *out, size_t capacity, size
 // Runs each node once, and keeps the values for backward. The matrices may be freed afterwards.
 //
 // `nesting` arranges `inputs` as in `ferro_graph_set_input`, and must give them the nesting of the graph's inputs. With
-// NULL, they are its leaves in order. `out` receives a new handle for each leaf of the outputs, and `out_len` must be
+// NULL, they are its leaves in order. `out` receives a new handle for each leaf of the outputs, of which there are
 // `ferro_graph_output_count`.
 int ferro_graph_forward(FerroGraph *graph,
                         const char *nesting,
                         const FerroMatrix *const *inputs,
                         size_t len,
                         FerroMatrix **out,
-                        size_t out_len);
+                        size_t capacity);
 
 // Takes gradients nested like the outputs, of which one that is NULL or left out is 0, and adds to the gradients of the
-// parameters. `out` receives the gradient of each leaf of the inputs, and `out_len` must be `ferro_graph_input_count`.
+// parameters. `out` receives the gradient of each leaf of the inputs, `ferro_graph_input_count` in all.
 // It is NULL for sparse data, and for data that serves only as features, indices, labels or a matrix.
 int ferro_graph_backward(FerroGraph *graph,
                          const char *nesting,
                          const FerroMatrix *const *gradients,
                          size_t len,
                          FerroMatrix **out,
-                         size_t out_len);
+                         size_t capacity);
 
 // Like `ferro_graph_forward`, but it runs only the nodes that the outputs need, and keeps nothing. Other inputs, such as
 // labels, may be NULL or left out.
@@ -2005,7 +2010,7 @@ int ferro_graph_predict(const FerroGraph *graph,
                         const FerroMatrix *const *inputs,
                         size_t len,
                         FerroMatrix **out,
-                        size_t out_len);
+                        size_t capacity);
 
 // Like `ferro_graph_predict`, for the output of any one `node`, at any depth.
 int ferro_graph_predict_at(const FerroGraph *graph,

@@ -17,6 +17,8 @@
 //! assert!(probabilities.iter().zip(labels).all(|(&p, label)| (p > 0.5) == (label == 1.0)));
 //! # Ok::<(), ferroboost::Error>(())
 //! ```
+//!
+//! Items that these pages don't show serve the command and the drop-ins, and may change in any release.
 
 // Each module uses only those above it.
 mod base;

@@ -33,7 +33,11 @@ pub fn run(Predict { leaves, class, scoring }: &Predict) -> Result<()> {
     let row_values = if *leaves { forest.trees.len() } else { forest.outputs() };
     scoring.stream((&model, &params), row_values, |out, _, rows| {
         if *leaves {
-            return write_rows(out, &model.leaves(&rows.matrix(), &params).map_err(wrapped)?, json.then_some("leaves"));
+            return write_rows(
+                out,
+                &model.predict_leaves(&rows.matrix(), &params).map_err(wrapped)?,
+                json.then_some("leaves"),
+            );
         }
         let scores = model.predict(&rows.matrix(), &params).map_err(wrapped)?;
         match &classifier {

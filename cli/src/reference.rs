@@ -37,7 +37,7 @@ pub fn run(arguments: &Reference) -> Result<()> {
 }
 
 pub fn listing(parameters: &[ParamInfo]) -> String {
-    let entry = |ParamInfo { name, accepts, default, about }: &ParamInfo| {
+    let entry = |ParamInfo { name, accepts, default, about, .. }: &ParamInfo| {
         format!("  {name}={default}\n          {about}\n          Takes {accepts}.\n")
     };
     parameters.iter().map(entry).collect()

@@ -45,7 +45,7 @@ pub fn use_model(model: &Model) {
     let expected = bits("plain");
     assert!(bits("lockstep") == expected && bits("sliced").is_none_or(|found| Some(found) == expected));
 
-    let _ = (model.leaves(&x, &params("threads=1")), model.shap(&x, &params("threads=1")));
+    let _ = (model.predict_leaves(&x, &params("threads=1")), model.shap(&x, &params("threads=1")));
     let _ = [DumpStyle::Text, DumpStyle::Json, DumpStyle::Dot].map(|style| forest.dump_tree(0, style));
     for name in ["native", "xgboost-json", "xgboost-ubjson", "lightgbm", "onnx", "solr"] {
         let written = model.export_bytes(name.parse::<Format>().expect("it is a format"));

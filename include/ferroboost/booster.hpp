@@ -21,7 +21,7 @@ class CancelToken : public Handle<FerroCancelToken, ferro_cancel_token_free> {
   using Handle::Handle;
 
   // One that no booster obeys yet.
-  static CancelToken create() { return detail::create<CancelToken>(ferro_cancel_token_new); }
+  CancelToken() : Handle(detail::ask<FerroCancelToken *>(ferro_cancel_token_new)) {}
 
   void cancel() const { check(ferro_cancel_token_cancel(get())); }
   void reset() const { check(ferro_cancel_token_reset(get())); }
@@ -145,7 +145,6 @@ class Booster : public Handle<FerroBooster, ferro_booster_free> {
   }
   size_t best_round() const { return detail::ask<size_t>(ferro_booster_best_round, get()); }
   Stop stop_reason() const { return static_cast<Stop>(detail::ask<int>(ferro_booster_stop_reason, get())); }
-  bool has_stopped_early() const { return detail::ask<int>(ferro_booster_has_stopped_early, get()) != 0; }
   CancelToken cancel_token() const { return detail::create<CancelToken>(ferro_booster_cancel_token, get()); }
   Checkpoint checkpoint() const { return detail::create<Checkpoint>(ferro_booster_checkpoint, get()); }
   Model model() const { return detail::create<Model>(ferro_booster_model, get()); }

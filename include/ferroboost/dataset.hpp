@@ -39,8 +39,8 @@ class Dataset : public Handle<FerroDataset, ferro_dataset_free> {
     check(ferro_dataset_set_base_scores(get(), scores.data(), scores.size()));
   }
   void set_query_ids(Span<const uint64_t> ids) { check(ferro_dataset_set_query_ids(get(), ids.data(), ids.size())); }
-  void set_group_sizes(Span<const size_t> sizes) {
-    check(ferro_dataset_set_group_sizes(get(), sizes.data(), sizes.size()));
+  void set_query_sizes(Span<const size_t> sizes) {
+    check(ferro_dataset_set_query_sizes(get(), sizes.data(), sizes.size()));
   }
   void set_query_weights(Span<const float> weights) {
     check(ferro_dataset_set_query_weights(get(), weights.data(), weights.size()));

@@ -76,9 +76,10 @@ class Model : public Handle<FerroModel, ferro_model_free> {
   double predict_row(Span<const float> row) const { return predict_one(row); }
   double predict_row(Span<const double> row) const { return predict_one(row); }
 
-  // Rows by trees. For some rounds alone, ask the model narrowed() to those.
-  std::vector<uint32_t> predict_leaves(const Matrix &x, size_t threads = 0) const {
-    return for_rows<uint32_t>(ferro_model_predict_leaves, x, "threads=" + std::to_string(threads), {trees()});
+  // Rows by the trees of the rounds that `params` choose.
+  std::vector<uint32_t> predict_leaves(const Matrix &x, const std::string &params = "") const {
+    const size_t width = params.empty() ? trees() : narrowed(params).trees();
+    return for_rows<uint32_t>(ferro_model_predict_leaves, x, params, {width});
   }
   // Rows by outputs by (features + 1).
   std::vector<double> shap(const Matrix &x, const std::string &params = "") const {

@@ -1,7 +1,8 @@
 """A booster for each fold, trained in step."""
 
+from dataclasses import dataclass
 from numbers import Integral
-from typing import Any, NamedTuple, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,7 +16,8 @@ from ._params import Params
 from ._training import HookedRun
 
 
-class FoldCurve(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class FoldCurve:
     """A metric over the folds, after each round."""
 
     mean: NDArray[np.float64]

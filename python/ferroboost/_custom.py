@@ -1,7 +1,7 @@
 """The types of your own objective and metrics."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from ._dataset import Dataset
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Scored:
     """A set's raw scores, as an objective or a metric is given them. They are copies, so they may be kept."""
 
@@ -34,4 +34,5 @@ class Metric:
 
     name: str
     function: Callable[[Scored], float]
+    _: KW_ONLY
     higher_is_better: bool = False

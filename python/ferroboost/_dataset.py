@@ -36,7 +36,7 @@ class Fields(TypedDict, total=False):
     weights: ArrayLike | None
     base_scores: ArrayLike | None
     query_ids: ArrayLike | None
-    group_sizes: ArrayLike | None
+    query_sizes: ArrayLike | None
     query_weights: ArrayLike | None
     positions: ArrayLike | None
     feature_names: Sequence[str] | None
@@ -55,7 +55,7 @@ class Dataset:
         weights: One a row.
         base_scores: The raw scores that each row starts from.
         query_ids: Each row's query, as a number or as text, in any order.
-        group_sizes: The lengths of queries that follow each other, in place of ids.
+        query_sizes: The lengths of queries that follow each other, in place of ids.
         query_weights: One for each query, in the order of their ids.
         positions: Where each row was shown, from 0.
         feature_names: Names for the columns of an array.
@@ -76,7 +76,7 @@ class Dataset:
         weights: ArrayLike | None = None,
         base_scores: ArrayLike | None = None,
         query_ids: ArrayLike | None = None,
-        group_sizes: ArrayLike | None = None,
+        query_sizes: ArrayLike | None = None,
         query_weights: ArrayLike | None = None,
         positions: ArrayLike | None = None,
         feature_names: Sequence[str] | None = None,
@@ -90,7 +90,7 @@ class Dataset:
             weights=weights,
             base_scores=base_scores,
             query_ids=query_ids,
-            group_sizes=group_sizes,
+            query_sizes=query_sizes,
             query_weights=query_weights,
             positions=positions,
             feature_names=feature_names,
@@ -233,7 +233,7 @@ class Dataset:
     def _set(self, **fields: Unpack[Fields]) -> None:
         """Only for a dataset that nobody else has yet."""
         given: dict[str, Any] = {key: value for key, value in fields.items() if value is not None}
-        for one, other in (("labels", "label_bounds"), ("query_ids", "group_sizes"), ("weights", "query_weights")):
+        for one, other in (("labels", "label_bounds"), ("query_ids", "query_sizes"), ("weights", "query_weights")):
             if one in given and other in given:
                 raise ArgumentError(f"give `{one}` or `{other}`, not both")
         # In this order, as the weights of queries need the queries.
@@ -242,7 +242,7 @@ class Dataset:
             "weights": lambda values: floats(values, "weights", np.float32),
             "base_scores": lambda values: floats(values, "base_scores", np.float64, self.rows),
             "query_ids": query_numbers,
-            "group_sizes": lambda values: whole_numbers(values, "group_sizes", np.uintp),
+            "query_sizes": lambda values: whole_numbers(values, "query_sizes", np.uintp),
             "query_weights": lambda values: floats(values, "query_weights", np.float32),
             "positions": lambda values: whole_numbers(values, "positions", np.uint32),
         }

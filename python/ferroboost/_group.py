@@ -40,7 +40,7 @@ class Group:
     """
 
     def __init__(
-        self, listener: Listener, rank: int, addresses: Sequence[str], token: str, timeout: float = DEFAULT_TIMEOUT
+        self, listener: Listener, rank: int, addresses: Sequence[str], token: str, *, timeout: float = DEFAULT_TIMEOUT
     ) -> None:
         listed = list(addresses)
         self._handle = lib.ferro_group_join.create(listener._handle, rank, listed, len(listed), token, timeout)

@@ -84,7 +84,7 @@ class Model:
         lib.ferro_model_predict_rows_f64(self._handle, values, 1, values.size, out, out.size)
         return float(out[0]) if out.size == 1 else out
 
-    def leaves(self, x: Data, **scoring: Unpack[Scoring]) -> NDArray[np.uint32]:
+    def predict_leaves(self, x: Data, **scoring: Unpack[Scoring]) -> NDArray[np.uint32]:
         """The leaf that each row reaches in each tree: rows by trees."""
         first_round, rounds = scoring.get("first_round", 0), scoring.get("rounds")
         used = self.narrowed(first_round=first_round, rounds=rounds) if first_round or rounds is not None else self
@@ -150,7 +150,7 @@ class Model:
             raise ArgumentError(f"there are {len(factors)} weights for {len(handles)} models")
         return cls(lib.ferro_model_blend.create(handles, factors, len(handles)))
 
-    def refit(self, data: Dataset, decay: float = 0.9, **params: Unpack[Params]) -> Self:
+    def refit(self, data: Dataset, *, decay: float = 0.9, **params: Unpack[Params]) -> Self:
         """The same splits, with each leaf `decay` times the old plus the rest of what `data` would give it.
 
         Make `data` with `reference=model`. `params` give the objective, the learning rate and the penalties.

@@ -246,9 +246,9 @@ class Params(TypedDict, total=False):
     time_limit: float
     "Start no more rounds once a booster has trained for this many seconds; 0 is no limit."
     storage: Literal["auto", "dense", "sparse"]
-    "Hold a bin for every row, or only for the non-zeros. `auto` is sparse for the features that are non-zero in at most 1/16 of the rows, if there are more than 64. Does not change the model."
+    "Hold a bin for every row, or only for the non-zeros. `auto` is sparse for the features that are non-zero in at most 1/16 of the rows, if there are more than 64, or at least 8 with few bins. Does not change the model."
     bundle: bool
-    "Sum as one those dense features that are never non-zero together. Does not change the model."
+    "Sum as one the features that are never non-zero together, or have few bins. Does not change the model."
     keep_values: bool
     "Keep the features' values as well as their bins, so that a model with other thresholds can be continued."
     feature_max_bins: Mapping[Any, int] | Sequence[str]
@@ -494,9 +494,9 @@ class Settings:
     time_limit: float = 0
     "Start no more rounds once a booster has trained for this many seconds; 0 is no limit."
     storage: Literal["auto", "dense", "sparse"] = "auto"
-    "Hold a bin for every row, or only for the non-zeros. `auto` is sparse for the features that are non-zero in at most 1/16 of the rows, if there are more than 64. Does not change the model."
+    "Hold a bin for every row, or only for the non-zeros. `auto` is sparse for the features that are non-zero in at most 1/16 of the rows, if there are more than 64, or at least 8 with few bins. Does not change the model."
     bundle: bool = True
-    "Sum as one those dense features that are never non-zero together. Does not change the model."
+    "Sum as one the features that are never non-zero together, or have few bins. Does not change the model."
     keep_values: bool = False
     "Keep the features' values as well as their bins, so that a model with other thresholds can be continued."
     feature_max_bins: Mapping[Any, int] | Sequence[str] = ()

@@ -156,7 +156,7 @@ def test_a_ranker_takes_queries_in_any_form(queries):
     assert expected > 0.95
     dealt = np.arange(600).reshape(30, 20).T.ravel()
     by_text = sklearn.clone(ranker).fit(x[dealt], y[dealt], [f"query {it:02}" for it in ids[dealt]])
-    by_size = sklearn.clone(ranker).fit(x, y, group_sizes=[20] * 30)
+    by_size = sklearn.clone(ranker).fit(x, y, query_sizes=[20] * 30)
     assert by_text.model_.to_bytes() == by_size.model_.to_bytes() == ranker.model_.to_bytes()
     with pytest.raises(fb.ArgumentError, match="needs `query_ids`"):
         ranker.fit(x, y)

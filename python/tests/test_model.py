@@ -32,11 +32,11 @@ def test_predictions_are_the_link_of_the_raw_scores(xy, of_classes):
 
 
 def test_leaves_are_those_of_the_dumped_trees(xy, model):
-    x, leaves = xy[0], model.leaves(xy[0])
+    x, leaves = xy[0], model.predict_leaves(xy[0])
     values = [{it["id"]: it.get("value") for it in json.loads(model.dump_tree(n, "json"))["nodes"]} for n in range(6)]
     sums = [sum(of_tree[leaf] for of_tree, leaf in zip(values, row, strict=True)) for row in leaves]
     assert_allclose(model.predict(x), model.predict(x, rounds=0) + sums)
-    assert_array_equal(model.leaves(x, first_round=2, rounds=3), leaves[:, 2:5])
+    assert_array_equal(model.predict_leaves(x, first_round=2, rounds=3), leaves[:, 2:5])
 
 
 def test_shap_values_add_up(xy, model, of_classes):

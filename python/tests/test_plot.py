@@ -60,7 +60,7 @@ def test_a_tree_shows_its_tests_and_leaves():
 
 
 def test_position_bias_has_a_line_for_each_ratio(xy):
-    data = fb.Dataset(xy[0], xy[1] > 1, group_sizes=[5] * 120)
+    data = fb.Dataset(xy[0], xy[1] > 1, query_sizes=[5] * 120)
     model = fb.Booster(data, objective="rank_ndcg", debias="pairwise").train(3).model()
     assert_array_equal(
         [line.get_ydata() for line in fb.plot.position_bias(model).lines], [*model.position_bias().values()]

@@ -46,9 +46,9 @@ def test_fields_come_back_and_replacing_them_leaves_the_original():
         ({"labels": [1, 2, 3, 4]}, fb.ShapeError, "4 rows, but the data has 2"),
         ({"weights": [1, -1]}, fb.DataError, "weight of row 1"),
         ({"positions": [0, -1]}, fb.DataError, "element 1 of `positions` is -1"),
-        ({"group_sizes": [0.5, 1.5]}, fb.DataError, "element 0 of `group_sizes` is 0.5"),
+        ({"query_sizes": [0.5, 1.5]}, fb.DataError, "element 0 of `query_sizes` is 0.5"),
         ({"query_ids": ["a", None]}, fb.DataError, "query id of row 1 is missing"),
-        ({"query_ids": [1, 1], "group_sizes": [2]}, fb.ArgumentError, "not both"),
+        ({"query_ids": [1, 1], "query_sizes": [2]}, fb.ArgumentError, "not both"),
         ({"max_bin": 3}, fb.ParameterError, "`max_bin`; the nearest name is `max_bins`"),
         ({"max_bins": 1}, fb.ParameterError, "whole number from 2 to"),
         ({"missing": "nan l2=5"}, fb.ParameterError, "holds a space"),
@@ -72,7 +72,7 @@ def test_a_dataset_is_the_same_from_batches_a_file_or_a_pickle(xy, tmp_path):
 
 def test_metrics_agree_with_scikit_learn(rng):
     labels, scores = rng.integers(0, 2, 40), rng.random(40)
-    data = fb.Dataset(np.zeros((40, 1)), labels, group_sizes=[20, 20])
+    data = fb.Dataset(np.zeros((40, 1)), labels, query_sizes=[20, 20])
     assert data.evaluate("auc", scores) == pytest.approx(roc_auc_score(labels, scores))
     assert data.evaluate("ndcg@5", scores) == pytest.approx(
         ndcg_score(labels.reshape(2, 20), scores.reshape(2, 20), k=5)
@@ -216,7 +216,7 @@ def test_continuing_keeps_the_codes_of_categories_and_learns_new_ones():
 @pytest.mark.parametrize("objective", ["squared_error", squared_error])
 def test_refitting_moves_the_leaves_to_new_labels(objective):
     model = trained([[0], [1]], [0, 4], 1, **FIT_MEANS)
-    refitted = model.refit(fb.Dataset([[0], [1]], [10, 0], reference=model), 0, objective=objective, **FIT_MEANS)
+    refitted = model.refit(fb.Dataset([[0], [1]], [10, 0], reference=model), decay=0, objective=objective, **FIT_MEANS)
     assert_allclose(refitted.predict([[0], [1]]), [10, 0], atol=1e-6)
 
 
@@ -229,7 +229,8 @@ def test_cross_validation_is_a_booster_for_each_fold(xy):
         for fold in range(3)
     ]
     values = [booster.curves()["valid"]["worst"] for booster in alone]
-    assert_allclose(run.curves()["valid"]["worst"], [np.mean(values, axis=0), np.std(values, axis=0)])
+    curve = run.curves()["valid"]["worst"]
+    assert_allclose([curve.mean, curve.spread], [np.mean(values, axis=0), np.std(values, axis=0)])
     assert [model.to_bytes() for model in run.models()] == [booster.model().to_bytes() for booster in alone]
     stopped = fb.CrossValidation(data, folds, learning_rate=0.5, early_stopping=3).train(500)
     assert stopped.best_round == stopped.curves()["valid"]["rmse"].mean.argmin() + 1 == stopped.rounds - 3

@@ -55,12 +55,12 @@ pub enum Error {
     /// The call needs another to come first.
     #[error("{0}")]
     State(String),
-    /// A module's callback reported a failure.
+    /// A caller's callback reported a failure.
     #[error("{0}")]
     Callback(String),
     /// Another worker can't be reached, has gone, or is not making the same call.
     #[error("{0}")]
-    Network(String),
+    Group(String),
     /// The caller's buffer can't hold the result.
     #[error("the output buffer holds {capacity} elements, but {needed} are needed")]
     BufferTooSmall {

@@ -7,6 +7,7 @@ use crate::{Error, Result};
 
 /// One parameter, as the manual and `--help` show it.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct ParamInfo {
     /// The key.
     pub name: &'static str,

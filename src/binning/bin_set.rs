@@ -88,6 +88,7 @@ impl FromIterator<Bin> for BinSet {
 
 /// The test that a split applies to a bin that holds values. Rows that pass go left.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum BinRule {
     /// The bin is at most this one.
     AtMost(Bin),

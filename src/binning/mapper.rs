@@ -29,6 +29,7 @@ pub enum BinKind {
 /// How a [`BinMapper`] is fitted.
 #[derive(Clone, Copy, Debug)]
 pub struct BinSettings {
+#[non_exhaustive]
     /// The most bins for values, from 2 to 65,536. The bin for missing values comes on top, so 256 acts as 255 and
     /// 65,536 as 65,535. Zero keeps its own bin even at 2, which makes three for a feature with values on both sides.
     pub max_bins: usize,
@@ -41,6 +42,13 @@ pub struct BinSettings {
 }
 
 /// Maps one feature's values to bins. The last bin holds NaN, and categories that are unseen or too rare.
+impl BinSettings {
+    /// Settings under which one sampled row is enough for a bin and for a split.
+    pub fn new(kind: BinKind, max_bins: usize) -> Self {
+        Self { max_bins, min_bin_rows: 1, min_split_rows: 1, kind }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct BinMapper {
     bins: ValueBins,

@@ -87,11 +87,6 @@ impl Booster {
         self.control.stop(&self.params, self.rounds(), self.best_round())
     }
 
-    /// Whether early stopping has ended training, so that more calls to [`Self::train`] do nothing.
-    pub fn has_stopped_early(&self) -> bool {
-        self.stop_reason() == Some(Stop::EarlyStopping)
-    }
-
     /// The token that cancels this booster's training.
     pub fn cancel_token(&self) -> CancelToken {
         self.control.token.clone()

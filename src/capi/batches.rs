@@ -15,6 +15,8 @@ use crate::{Batch, Batches, Matrix, Result};
 /// has the length 0, in every batch.
 #[repr(C)]
 pub struct FerroBatch {
+    /// The bytes of this struct, to which a later release may add fields.
+    pub size: usize,
     /// The features, for `ferro_dataset_from_batches`.
     pub x: *const FerroMatrix,
     /// The features, for `ferro_dataset_from_frames`.
@@ -41,8 +43,9 @@ pub struct FerroBatch {
     pub positions_len: usize,
 }
 
-/// Fills in `batch`, which starts as zeros, or leaves it so if the pass has no more. `index` counts the batches of a
-/// pass, so 0 means to start over. What it gives must stay valid until it is called again, or the dataset call returns.
+/// Fills in `batch`, which is zeros but for its size, or leaves it so if the pass has no more. `index` counts the
+/// batches of a pass, so 0 means to start over. What it gives must stay valid until it is called again, or the dataset
+/// call returns.
 ///
 /// It runs on the thread of that call, and must not throw or jump out. It returns 0, or anything else to fail the call
 /// with FERRO_ERROR_CALLBACK.
@@ -110,7 +113,7 @@ impl Source {
     fn for_each(&self, mut visit: impl FnMut(&FerroBatch, &Borrowed) -> Result<()>) -> Result<()> {
         for index in 0.. {
             // SAFETY: every field is a pointer or a length, of which zero is a value.
-            let mut batch: FerroBatch = unsafe { std::mem::zeroed() };
+            let mut batch = FerroBatch { size: size_of::<FerroBatch>(), ..unsafe { std::mem::zeroed() } };
             // SAFETY: `new` demands it.
             let status = unsafe { (self.next)(index, &raw mut batch, self.user_data) };
             ensure!(status == 0, Callback, "batch {index} could not be read: its callback returned {status}");

@@ -144,13 +144,6 @@ pub unsafe extern "C" fn ferro_booster_best_round(booster: *const FerroBooster, 
     unsafe { answer(out, || Ok(borrow(booster, "booster")?.best_round().unwrap_or(0))) }
 }
 
-/// 1 if early stopping has ended training, so that more training calls do nothing; else 0.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn ferro_booster_has_stopped_early(booster: *const FerroBooster, out: *mut c_int) -> c_int {
-    // SAFETY: the rules.
-    unsafe { answer(out, || Ok(borrow(booster, "booster")?.has_stopped_early().into())) }
-}
-
 /// A snapshot of the model, safe on any thread. With `early_stopping`, it ends at the best round.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ferro_booster_model(booster: *const FerroBooster, out: *mut *mut FerroModel) -> c_int {

@@ -15,6 +15,8 @@ use crate::{Derivatives, Error, Result, Scored};
 /// A set's raw scores, as your own objective or metric is given them. Its pointers are valid until that returns.
 #[repr(C)]
 pub struct FerroScored {
+    /// The bytes of this struct, to which a later release may add fields.
+    pub size: usize,
     /// The number of a validation set, or FERRO_TRAINING_SET.
     pub set: usize,
     /// The set, to read its query ids and the like.
@@ -37,7 +39,7 @@ pub struct FerroScored {
 /// hessians not negative. They may have any scale, and are used as they are, so apply any weights yourself.
 ///
 /// It runs once a round on the training call's thread, in the midst of that call: it must not use the handle that is
-/// being trained, throw or jump out. It returns 0, or anything else to fail the round with FERRO_ERROR_ARGUMENT.
+/// being trained, throw or jump out. It returns 0, or anything else to fail the round with FERRO_ERROR_CALLBACK.
 pub type FerroObjective = Option<
     unsafe extern "C" fn(
         at: *const FerroScored,
@@ -125,6 +127,7 @@ fn call_with(scored: &Scored, noun: &str, callback: impl FnOnce(&FerroScored) ->
         None => Cow::Owned(try_collect(scored.scores.iter().copied())?),
     };
     let status = callback(&FerroScored {
+        size: size_of::<FerroScored>(),
         set: scored.set,
         data: scored.data,
         rows,
@@ -134,7 +137,7 @@ fn call_with(scored: &Scored, noun: &str, callback: impl FnOnce(&FerroScored) ->
         labels: scored.labels.as_ptr(),
         weights: scored.weights.map_or(std::ptr::null(), <[f32]>::as_ptr),
     });
-    ensure!(status == 0, Argument, "{noun} failed: its callback returned {status}");
+    ensure!(status == 0, Callback, "{noun} failed: its callback returned {status}");
     Ok(())
 }
 

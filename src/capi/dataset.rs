@@ -90,13 +90,13 @@ pub unsafe extern "C" fn ferro_dataset_set_query_ids(dataset: *mut FerroDataset,
 
 /// Groups the rows, in order, into queries of these sizes, with the ids 0, 1, 2, ...
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn ferro_dataset_set_group_sizes(
+pub unsafe extern "C" fn ferro_dataset_set_query_sizes(
     dataset: *mut FerroDataset,
     sizes: *const usize,
     len: usize,
 ) -> c_int {
     // SAFETY: the rules.
-    guard(|| unsafe { borrow_mut(dataset, "dataset")?.set_group_sizes(slice(sizes, len, "sizes")?) })
+    guard(|| unsafe { borrow_mut(dataset, "dataset")?.set_query_sizes(slice(sizes, len, "sizes")?) })
 }
 
 /// Gives every row its query's weight, in place of any weights before. Queries are in increasing order of id.

@@ -170,7 +170,7 @@ pub unsafe extern "C" fn ferro_graph_to_dot(
 /// Runs each node once, and keeps the values for backward. The matrices may be freed afterwards.
 ///
 /// `nesting` arranges `inputs` as in `ferro_graph_set_input`, and must give them the nesting of the graph's inputs. With
-/// NULL, they are its leaves in order. `out` receives a new handle for each leaf of the outputs, and `out_len` must be
+/// NULL, they are its leaves in order. `out` receives a new handle for each leaf of the outputs, of which there are
 /// `ferro_graph_output_count`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ferro_graph_forward(
@@ -179,18 +179,18 @@ pub unsafe extern "C" fn ferro_graph_forward(
     inputs: *const *const FerroMatrix,
     len: usize,
     out: *mut *mut FerroMatrix,
-    out_len: usize,
+    capacity: usize,
 ) -> c_int {
     // SAFETY: the rules.
     guard(|| unsafe {
         let graph = borrow(graph, "graph")?;
         let inputs = nested_data(nesting, inputs, len, "inputs", || graph.input_nesting())?;
-        hand_over(&graph.output_nesting()?, out, out_len, || graph.forward(inputs))
+        hand_over(&graph.output_nesting()?, out, capacity, || graph.forward(inputs))
     })
 }
 
 /// Takes gradients nested like the outputs, of which one that is NULL or left out is 0, and adds to the gradients of the
-/// parameters. `out` receives the gradient of each leaf of the inputs, and `out_len` must be `ferro_graph_input_count`.
+/// parameters. `out` receives the gradient of each leaf of the inputs, `ferro_graph_input_count` in all.
 /// It is NULL for sparse data, and for data that serves only as features, indices, labels or a matrix.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ferro_graph_backward(
@@ -199,13 +199,13 @@ pub unsafe extern "C" fn ferro_graph_backward(
     gradients: *const *const FerroMatrix,
     len: usize,
     out: *mut *mut FerroMatrix,
-    out_len: usize,
+    capacity: usize,
 ) -> c_int {
     // SAFETY: the rules.
     guard(|| unsafe {
         let graph = borrow(graph, "graph")?;
         let gradients = nested_data(nesting, gradients, len, "gradients", || graph.output_nesting())?;
-        hand_over(&graph.input_nesting()?, out, out_len, || graph.backward(gradients))
+        hand_over(&graph.input_nesting()?, out, capacity, || graph.backward(gradients))
     })
 }
 
@@ -218,13 +218,13 @@ pub unsafe extern "C" fn ferro_graph_predict(
     inputs: *const *const FerroMatrix,
     len: usize,
     out: *mut *mut FerroMatrix,
-    out_len: usize,
+    capacity: usize,
 ) -> c_int {
     // SAFETY: the rules.
     guard(|| unsafe {
         let graph = borrow(graph, "graph")?;
         let inputs = nested_data(nesting, inputs, len, "inputs", || graph.input_nesting())?;
-        hand_over(&graph.output_nesting()?, out, out_len, || graph.predict(inputs))
+        hand_over(&graph.output_nesting()?, out, capacity, || graph.predict(inputs))
     })
 }
 

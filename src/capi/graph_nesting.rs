@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 
 use super::border::{borrow_each, borrow_optional, slice, slice_mut, text};
 use super::handles::{FerroMatrix, FerroModule};
-use crate::base::error::ensure;
+use crate::base::error::{ensure, room_for};
 use crate::graph::Nested;
 use crate::{Error, Result};
 
@@ -65,14 +65,13 @@ pub(super) unsafe fn nested_data<'a>(
 pub(super) unsafe fn hand_over(
     nesting: &Nested<usize>,
     out: *mut *mut FerroMatrix,
-    out_len: usize,
+    capacity: usize,
     compute: impl FnOnce() -> Result<Nested<FerroMatrix>>,
 ) -> Result<()> {
     let count = nesting.leaves().count();
-    ensure!(out_len == count, Shape, "`out_len` is {out_len}, but the graph gives {count} matrices");
     // SAFETY: the same demands.
-    unsafe { slice_mut(out.cast::<MaybeUninit<*mut FerroMatrix>>(), out_len, "out")? };
-    for (at, leaf) in (0..out_len).zip(compute()?.into_leaves()) {
+    room_for(count, unsafe { slice_mut(out.cast::<MaybeUninit<*mut FerroMatrix>>(), capacity, "out")? })?;
+    for (at, leaf) in (0..count).zip(compute()?.into_leaves()) {
         // SAFETY: the array was checked above. No reference to it is held while the caller's inputs are read.
         unsafe { out.add(at).write(leaf.map_or(std::ptr::null_mut(), |matrix| Box::into_raw(Box::new(matrix)))) };
     }

@@ -40,7 +40,7 @@ pub unsafe extern "C" fn ferro_group_new(
             let all_reduce = required(all_reduce, "all_reduce")?;
             FerroGroup::new(rank, size, move |values| {
                 let status = all_reduce(values.as_mut_ptr(), values.len(), user_data.pointer());
-                ensure!(status == 0, Network, "worker {rank}'s all-reduce failed: its callback returned {status}");
+                ensure!(status == 0, Group, "worker {rank}'s all-reduce failed: its callback returned {status}");
                 Ok(())
             })
         })
@@ -54,7 +54,7 @@ pub unsafe extern "C" fn ferro_listener_new(address: *const c_char, out: *mut *m
     unsafe {
         create(out, || {
             let address = text(address, "address")?;
-            let refused = |cause| Error::Network(format!("can't listen at {address}: {cause}"));
+            let refused = |cause| Error::Group(format!("can't listen at {address}: {cause}"));
             FerroListener::bind(&resolve(address)?[..]).map_err(refused)
         })
     }
@@ -70,7 +70,7 @@ pub unsafe extern "C" fn ferro_listener_address(
 ) -> c_int {
     // SAFETY: the rules.
     guard(|| unsafe {
-        let unknown = |cause| Error::Network(format!("the listener's address can't be read: {cause}"));
+        let unknown = |cause| Error::Group(format!("the listener's address can't be read: {cause}"));
         fill_text(&borrow(listener, "listener")?.local_addr().map_err(unknown)?.to_string(), out, capacity, needed)
     })
 }

@@ -91,7 +91,11 @@ pub unsafe extern "C" fn ferro_model_predict_leaves(
 ) -> c_int {
     // SAFETY: the rules.
     guard(|| unsafe {
-        borrow(model, "model")?.leaves_into(borrow(x, "x")?, &parse_params(params)?, slice_mut(out, capacity, "out")?)
+        borrow(model, "model")?.predict_leaves_into(
+            borrow(x, "x")?,
+            &parse_params(params)?,
+            slice_mut(out, capacity, "out")?,
+        )
     })
 }
 

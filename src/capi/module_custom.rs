@@ -29,6 +29,8 @@ pub struct FerroArray {
 /// What your own module is applied to. Only `forward` may write to any of it, and only to the output's values.
 #[repr(C)]
 pub struct FerroModuleCall {
+    /// The bytes of this struct, to which a later release may add fields.
+    pub size: usize,
     /// In the order of its edges. A sparse input is made dense.
     pub inputs: *const FerroArray,
     /// The number of inputs.
@@ -183,6 +185,7 @@ fn call_with(
     let parameters = Vec::from_iter((0..call.parameters()).map(|at| FerroArray::to_read(call.parameter(at))));
     let (input_count, parameter_count) = (inputs.len(), parameters.len());
     let call = FerroModuleCall {
+        size: size_of::<FerroModuleCall>(),
         inputs: inputs.as_ptr(),
         input_count,
         parameters: parameters.as_ptr(),

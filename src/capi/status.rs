@@ -41,7 +41,7 @@ pub const FERRO_ERROR_VALUE: c_int = 13;
 pub const FERRO_ERROR_GRAPH: c_int = 14;
 /// The call needs another to come first.
 pub const FERRO_ERROR_STATE: c_int = 15;
-/// The callback of a module, or one that gives batches, reported a failure.
+/// Your own objective, metric, module or source of batches reported a failure.
 pub const FERRO_ERROR_CALLBACK: c_int = 16;
 /// Another worker has failed, has gone, can't be reached or is not making the same calls.
 pub const FERRO_ERROR_GROUP: c_int = 17;
@@ -108,7 +108,7 @@ fn status_of(error: &Error) -> c_int {
         Error::Callback(_) => FERRO_ERROR_CALLBACK,
         Error::BufferTooSmall { .. } => FERRO_ERROR_BUFFER,
         Error::Io { .. } => FERRO_ERROR_IO,
-        Error::Network(_) => FERRO_ERROR_GROUP,
+        Error::Group(_) => FERRO_ERROR_GROUP,
     }
 }
 

@@ -121,7 +121,7 @@ impl Group {
 
     /// Every worker's value, in order of rank.
     pub fn gather<T: Serialize + DeserializeOwned>(&self, own: &T) -> Result<Vec<T>> {
-        let garbled = |cause: postcard::Error| Error::Network(format!("the workers' messages differ in kind: {cause}"));
+        let garbled = |cause: postcard::Error| Error::Group(format!("the workers' messages differ in kind: {cause}"));
         let own = postcard::to_stdvec(own).map_err(garbled)?;
         let parts = self.gather_words(&framed(&own)?)?;
         parts.iter().map(|part| postcard::from_bytes(unframed(part)).map_err(garbled)).collect()
@@ -181,7 +181,7 @@ enum Call<'a> {
 
 impl Member {
     fn check(&self) -> Result<()> {
-        lock(&self.link).failure.clone().map_or(Ok(()), |failure| Err(Error::Network(failure)))
+        lock(&self.link).failure.clone().map_or(Ok(()), |failure| Err(Error::Group(failure)))
     }
 
     /// Uses the link, unless it has failed. A failure closes it, so that no other worker waits on it.
@@ -214,7 +214,7 @@ impl Member {
         }
         // The marks have no variance only if all are equal, and every worker sees the same sums.
         let are_equal = marks * marks == self.size as i128 * squares;
-        ensure!(are_equal, Network, "the workers are not making the same calls in the same order");
+        ensure!(are_equal, Group, "the workers are not making the same calls in the same order");
         carried.copy_from_slice(&words[3..][..carried.len()]);
         Ok(())
     }
@@ -223,7 +223,7 @@ impl Member {
         let own = own.map_or(Ok(Vec::new()), |message| framed(message.as_bytes()))?;
         let messages = gather_by([self.rank, self.size], &own, |words| link.sum_in_pieces(words))?;
         let rank = messages.iter().position(|message| !message.is_empty()).unwrap_or(0);
-        Ok(Error::Network(format!("worker {rank} failed: {}", String::from_utf8_lossy(unframed(&messages[rank])))))
+        Ok(Error::Group(format!("worker {rank} failed: {}", String::from_utf8_lossy(unframed(&messages[rank])))))
     }
 }
 
@@ -253,7 +253,7 @@ fn gather_by(
     lens[rank] = own.len() as i64;
     sum(&mut lens)?;
     let is_sane = lens[rank] == own.len() as i64 && lens.iter().all(|len| (0..1 << 40).contains(len));
-    ensure!(is_sane, Network, "the workers' all-reduce does not add 64-bit whole numbers, or two have one rank");
+    ensure!(is_sane, Group, "the workers' all-reduce does not add 64-bit whole numbers, or two have one rank");
     let mut words = try_zeroed(lens.iter().sum::<i64>() as usize)?;
     words[lens[..rank].iter().sum::<i64>() as usize..][..own.len()].copy_from_slice(own);
     sum(&mut words)?;

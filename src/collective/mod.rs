@@ -13,6 +13,7 @@ use std::ops::Range;
 pub use self::group::Group;
 pub(crate) use self::parcel::{Parcel, Piece};
 pub use self::ring::Ring;
+#[doc(hidden)]
 pub use self::sockets::{accept_until, connect_until};
 use crate::Result;
 

@@ -45,6 +45,7 @@ impl Ring {
     }
 
     /// Like [`Self::join_with_token`], for protocols that have no token. It admits whoever claims the right rank.
+    #[doc(hidden)]
     pub fn join(place: [usize; 2], listener: &TcpListener, next: &[SocketAddr], patience: Duration) -> Result<Self> {
         Self::linked(place, listener, next, &[], patience)
     }
@@ -73,7 +74,7 @@ impl Ring {
             Ok::<_, Error>((to, answering.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))))
         })?;
         let unlinked = |other: usize, detail: String| {
-            Error::Network(format!("worker {rank} of {size} could not link to worker {other}{detail}"))
+            Error::Group(format!("worker {rank} of {size} could not link to worker {other}{detail}"))
         };
         let at = next.first().map(|address| format!(" at {address}")).unwrap_or_default();
         let to = to.map_err(|cause| unlinked((rank + 1) % size, format!("{at}: {cause}")))?;
@@ -93,7 +94,7 @@ impl Ring {
     pub(super) fn exchange(&mut self, sent: &[u8], received: &mut [u8]) -> Result<()> {
         let rank = self.rank;
         let Some([to, from]) = &self.links else {
-            return Err(Error::Network(format!("worker {rank} has left its group, after an earlier failure")));
+            return Err(Error::Group(format!("worker {rank} has left its group, after an earlier failure")));
         };
         exchange((to, sent), (from, received), self.patience)
             .map_err(|cause| self.leave(format!("worker {rank} lost touch with a neighbour: {cause}")))
@@ -102,7 +103,7 @@ impl Ring {
     /// Closing the links makes the neighbours fail in their turn, so that none waits for long.
     fn leave(&mut self, cause: String) -> Error {
         self.links = None;
-        Error::Network(cause)
+        Error::Group(cause)
     }
 
     /// Checks that the worker before is making the same call, which would otherwise mix up their bytes.

@@ -10,6 +10,7 @@ use crate::{Error, Matrix, Params, Result};
 
 /// Some rows, with what is known of each. A field that is not given is empty, in every batch.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Batch<'a> {
     /// The features.
     pub x: &'a Matrix<'a>,
@@ -152,6 +153,7 @@ impl Digest {
 }
 
 /// A batch's part in a hash of all the rows' features, which is the wrapping sum of the parts.
+#[doc(hidden)]
 pub fn hash_features(x: &Matrix, first_row: usize) -> Result<u64> {
     // Cheap enough to keep up with memory. Zero adds nothing, so a row may be dense in one pass and sparse in another.
     let add = |sum: u64, (col, value): (usize, f64)| {

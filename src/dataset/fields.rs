@@ -78,7 +78,7 @@ impl Dataset {
     /// Groups the rows, in order, into queries of these sizes, with the ids 0, 1, 2, ...
     ///
     /// On shards the ids run on from worker to worker, so all must call this together.
-    pub fn set_group_sizes(&mut self, sizes: &[usize]) -> Result<()> {
+    pub fn set_query_sizes(&mut self, sizes: &[usize]) -> Result<()> {
         let own = || {
             let first_id = self.group().gather(&(sizes.len() as u64))?[..self.group().rank()].iter().sum();
             Queries::from_sizes(sizes, self.rows, first_id)
@@ -89,7 +89,7 @@ impl Dataset {
 
     /// Gives every row its query's weight, in place of any weights before. Queries are in increasing order of id.
     pub fn set_query_weights(&mut self, weights: &[f32]) -> Result<()> {
-        let unset = || Error::Argument("query weights need queries; set query ids or group sizes first".into());
+        let unset = || Error::Argument("query weights need queries; set query ids or query sizes first".into());
         let (queries, given) = (self.fields.queries.as_ref().ok_or_else(unset)?, weights.len());
         ensure!(given == queries.len(), Argument, "{given} weights were given for {} queries", queries.len());
         if let Some(query) = weights.iter().position(|&weight| !is_weight(weight)) {

@@ -44,9 +44,9 @@ impl Queries {
     /// The queries are numbered from `first_id` on.
     pub fn from_sizes(sizes: &[usize], rows: usize, first_id: u64) -> Result<Self> {
         let total: u128 = sizes.iter().map(|&size| size as u128).sum();
-        ensure!(total == rows as u128, Argument, "the group sizes sum to {total}, but there are {rows} rows");
+        ensure!(total == rows as u128, Argument, "the query sizes sum to {total}, but there are {rows} rows");
         let empty = sizes.iter().position(|&size| size == 0);
-        ensure!(empty.is_none(), Argument, "group {} has no rows", empty.unwrap_or(0));
+        ensure!(empty.is_none(), Argument, "query {} has no rows", empty.unwrap_or(0));
         Self::from_runs(rows, (first_id..).zip(sizes.iter().copied()))
     }
 

@@ -156,7 +156,7 @@ impl Targets {
 
     /// The queries, which `user` can't do without.
     pub fn queries_for(&self, user: &str) -> Result<&Arc<Queries>> {
-        self.queries.as_ref().ok_or_else(|| Error::Data(format!("{user} needs queries; set query ids or group sizes")))
+        self.queries.as_ref().ok_or_else(|| Error::Data(format!("{user} needs queries; set query ids or query sizes")))
     }
 
     /// Refuses a label outside 0 to 1, which `user` can't take.

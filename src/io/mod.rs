@@ -50,6 +50,7 @@ pub use self::libsvm::LibsvmFile;
 pub use self::matrix_market::{read_matrix_market, write_matrix_market};
 pub(crate) use self::named::{DAY_OF_UNIX_EPOCH, SECONDS_PER_DAY};
 pub use self::named::{DateOrder, DecimalMark};
+#[doc(hidden)]
 pub use self::notes::ModelNotes;
 pub use self::parts::Parts;
 pub use self::roles::Roles;
@@ -57,6 +58,7 @@ pub use self::share::{Binned, LongFile, Share, Text};
 pub use self::source::MAX_ROW_BYTES;
 pub use self::table::{Labels, Table};
 pub use self::typed::{Batches, Column, ColumnFile, ColumnSource};
+#[doc(hidden)]
 pub use crate::base::files::stream_atomically;
 
 /// What is wrong with a value or a name. The reader that meets it adds the place.

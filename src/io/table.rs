@@ -166,11 +166,6 @@ impl Table {
         Ok(dataset)
     }
 
-    /// A validation set, with the bins of `train`.
-    pub fn validation_dataset(&self, train: &Dataset, params: &Params) -> Result<Dataset> {
-        self.describe(Dataset::with_reference(&self.matrix(), train, params)?, params.objective)
-    }
-
     /// `params`, with the text features among the categorical ones.
     pub(super) fn training_params(&self, params: &Params) -> Result<Params> {
         self.check_classes(params)?;

@@ -1,7 +1,7 @@
 //! The number types that a matrix can hold.
 
 /// A type of matrix values: `f32`, `f64`, or an integer of 8 to 64 bits.
-pub trait Element: Copy + Send + Sync + 'static {
+pub trait Element: sealed::Number + Copy + Send + Sync + 'static {
     /// Whether every value is exactly an `f32`, which lets scoring compare twice as many at once.
     const FITS_F32: bool = false;
 
@@ -53,7 +53,7 @@ impl ValueType {
 }
 
 /// A type of sparse offsets and indices.
-pub trait Index: Copy + Send + Sync + std::fmt::Display + 'static {
+pub trait Index: sealed::Number + Copy + Send + Sync + std::fmt::Display + 'static {
     /// The value as a position. A negative one maps to a position that no array has.
     fn to_usize(self) -> usize;
 
@@ -117,3 +117,14 @@ macro_rules! indices {
     )*};
 }
 indices!(i32, i64, u32, u64, usize);
+
+/// No other crate may implement the traits, so that they can grow.
+mod sealed {
+    pub trait Number {}
+
+    macro_rules! numbers {
+        ($($number:ty)*) => { $(impl Number for $number {})* };
+    }
+
+    numbers!(f32 f64 i8 i16 i32 i64 u8 u16 u32 u64 usize);
+}

@@ -94,12 +94,12 @@ impl Model {
     }
 
     /// The [id](crate::Node::id) of the leaf that each row of `x` reaches in each tree: rows by trees.
-    pub fn leaves(&self, x: &Matrix, params: &PredictParams) -> Result<Array2<u32>> {
-        self.filled(x, self.forest().trees_of(params)?.len(), |out| self.leaves_into(x, params, out))
+    pub fn predict_leaves(&self, x: &Matrix, params: &PredictParams) -> Result<Array2<u32>> {
+        self.filled(x, self.forest().trees_of(params)?.len(), |out| self.predict_leaves_into(x, params, out))
     }
 
-    /// Writes [`Self::leaves`], row by row, to the start of `out`.
-    pub fn leaves_into(&self, x: &Matrix, params: &PredictParams, out: &mut [u32]) -> Result<()> {
+    /// Writes [`Self::predict_leaves`], row by row, to the start of `out`.
+    pub fn predict_leaves_into(&self, x: &Matrix, params: &PredictParams, out: &mut [u32]) -> Result<()> {
         params.device.check_on_host("leaf indices")?;
         ensure!(params.engine != Engine::Sliced, Unsupported, "engine=sliced does not give leaf indices");
         let plan = self.plan(x, params)?;

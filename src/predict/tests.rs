@@ -162,7 +162,7 @@ fn check(seed: u64, shape: Shape, sizes: &[usize]) {
         assert!(bits(out) == expected(model.forest(), &x, 0..shape.rounds), "{shape:?}");
 
         let leaves =
-            model.leaves(&x.view().into(), &PredictParams { first_round, ..PredictParams::default() }).unwrap();
+            model.predict_leaves(&x.view().into(), &PredictParams { first_round, ..PredictParams::default() }).unwrap();
         let trees = Vec::from_iter(model.forest().trees.iter().filter(|tree| tree.round >= first_round));
         let id = |(row, tree): (usize, usize)| trees[tree].nodes[trees[tree].leaf(&x.row(row).to_vec())].id;
         assert_eq!(leaves, Array2::from_shape_fn((size, trees.len()), id));

@@ -20,7 +20,7 @@ fn metrics_and_early_stopping_agree() {
     for booster in &mut both {
         booster.add_validation(&valid).unwrap();
         booster.train(100).unwrap();
-        assert!(booster.has_stopped_early());
+        assert!(booster.stop_reason() == Some(ferroboost::Stop::EarlyStopping));
     }
     assert_same(&both, &params);
     let [cpu, cuda] = both.map(|booster| bits(booster.curves().iter().flat_map(|curve| &curve.values)));

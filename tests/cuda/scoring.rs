@@ -87,7 +87,7 @@ fn what_the_device_lacks_is_named() {
     let (model, x) = (table.train("", 1), Matrix::from(table.x.view()));
     let cuda: PredictParams = "device=cuda".parse().unwrap();
     for (error, named) in [
-        (model.leaves(&x, &cuda).err(), "leaf indices"),
+        (model.predict_leaves(&x, &cuda).err(), "leaf indices"),
         (model.shap(&x, &cuda).err(), "SHAP"),
         (model.predict(&x, &"device=cuda engine=plain".parse().unwrap()).err(), "engine=plain"),
         (table.train("linear_leaves=true keep_values=true", 1).predict(&x, &cuda).err(), "linear leaves"),

@@ -18,7 +18,8 @@ proptest! {
         values in prop::collection::vec(value(), 0..500),
         (zeros, max_bins, min_bin_rows) in (0..3usize, prop_oneof![3..12usize, 3..=300usize], 1..5usize),
     ) {
-        let settings = BinSettings { max_bins, min_bin_rows, min_split_rows: 1, kind: BinKind::Numeric };
+        let mut settings = BinSettings::new(BinKind::Numeric, max_bins);
+        settings.min_bin_rows = min_bin_rows;
         let mapper = BinMapper::fit(&values, values.len() + zeros, settings).unwrap();
         let (bounds, most) = (mapper.upper_bounds(), if max_bins == 256 { 255 } else { max_bins });
         prop_assert!(bounds.len() <= most);

@@ -20,8 +20,9 @@ fn the_c_header_is_current() {
 #[test]
 fn the_parameter_reference_is_current() {
     let table = |params: Vec<ParamInfo>| {
-        let row =
-            |ParamInfo { name, accepts, default, about }| format!("| `{name}` | {accepts} | {default} | {about} |\n");
+        let row = |ParamInfo { name, accepts, default, about, .. }| {
+            format!("| `{name}` | {accepts} | {default} | {about} |\n")
+        };
         format!(
             "| Key | Values | Default | Meaning |\n|---|---|---|---|\n{}",
             String::from_iter(params.into_iter().map(row))

@@ -103,7 +103,7 @@ fn leaves_can_be_interpolated_quantiles() {
 fn a_rankers_slope_only_rescales_its_scores() {
     let values = Vec::from_iter((0..60).map(|row| f64::from(row * 7 % 13)));
     let mut data = dataset(&values, &Vec::from_iter((0..60).map(|row| (row * 7 % 13 / 4 + row % 2) as f32)), "");
-    data.set_group_sizes(&[10; 6]).unwrap();
+    data.set_query_sizes(&[10; 6]).unwrap();
     let settings = "objective=rank_ndcg l2=0 min_leaf_rows=1 max_leaves=3 rank_score_norm=false rank_query_norm=false";
     let [plain, steep] =
         [1, 4].map(|slope| predict(&train(&data, &format!("{settings} sigmoid_slope={slope}"), 5), &values));

@@ -62,7 +62,7 @@ fn with_f32_leaves_and_edges_an_export_to_xgboost_loses_nothing() {
 #[test]
 fn tied_documents_can_keep_the_order_of_their_rows() {
     let mut data = Dataset::new(&Array2::<f32>::zeros((3, 1)).into(), &Params::default()).unwrap();
-    data.set_labels(&[0.0, 0.0, 1.0]).and_then(|()| data.set_group_sizes(&[3])).unwrap();
+    data.set_labels(&[0.0, 0.0, 1.0]).and_then(|()| data.set_query_sizes(&[3])).unwrap();
     let mrr = |params: &str| "mrr".parse::<Metric>().unwrap().evaluate(&data, &[0.5; 3], &params.parse().unwrap());
     assert_close(&[mrr("rank_ties=rows").unwrap(), mrr("").unwrap()], &[1.0 / 3.0, 11.0 / 18.0], 1e-12);
 }

@@ -155,7 +155,7 @@ fn ids_are_64_bits_and_in_any_order() {
 }
 
 #[test]
-fn group_sizes_and_query_weights_equal_their_per_row_forms() {
+fn query_sizes_and_query_weights_equal_their_per_row_forms() {
     let mut table = click_log(8, 3).1;
     let params = format!("{MEANS} objective=rank_ndcg");
     let mut by_query = table.dataset(None, "");
@@ -164,7 +164,7 @@ fn group_sizes_and_query_weights_equal_their_per_row_forms() {
     table.weights = Some([[5.0; 10], [0.0; 10], [1.0; 10]].concat());
     let expected = table.train(&params, 2).to_bytes();
     assert!(train(&by_query, &params, 2).to_bytes() == expected);
-    by_query.set_group_sizes(&[10; 3]).unwrap();
+    by_query.set_query_sizes(&[10; 3]).unwrap();
     assert!(train(&by_query, &params, 2).to_bytes() == expected);
 }
 
@@ -212,7 +212,7 @@ fn early_stopping_on_a_ranking_metric_keeps_that_rounds_bias() {
         ControlFlow::Continue(())
     };
     booster.train_with(300, watch).unwrap();
-    assert!(booster.has_stopped_early() && ndcg(&booster.model(), &judged) == best);
+    assert!(booster.stop_reason() == Some(ferroboost::Stop::EarlyStopping) && ndcg(&booster.model(), &judged) == best);
     assert!(booster.model().to_bytes() == clicks.train(params, booster.best_round().unwrap()).to_bytes());
 }
 
@@ -236,9 +236,9 @@ fn bad_input_names_the_row_or_the_settings() {
     let mut data = Table { query_ids: None, ..table(1.0) }.dataset(None, "");
     assert_fails(Booster::new(&data, &"objective=rank_ndcg".parse().unwrap()), &["needs queries"]);
     assert_fails(data.set_query_weights(&[1.0]), &["need queries"]);
-    assert_fails(data.set_group_sizes(&[1, 1]), &["sum to 2", "3 rows"]);
-    assert_fails(data.set_group_sizes(&[usize::MAX, 4]), &["3 rows"]);
+    assert_fails(data.set_query_sizes(&[1, 1]), &["sum to 2", "3 rows"]);
+    assert_fails(data.set_query_sizes(&[usize::MAX, 4]), &["3 rows"]);
     assert_fails(data.set_query_ids(&[1, 1]), &["2 query ids", "3 rows"]);
-    data.set_group_sizes(&[2, 1]).unwrap();
+    data.set_query_sizes(&[2, 1]).unwrap();
     assert_fails(data.set_query_weights(&[1.0, -1.0]), &["query 1 is -1"]);
 }

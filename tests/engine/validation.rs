@@ -63,7 +63,10 @@ fn early_stopping_keeps_the_best_round() {
         booster.train_with(500, record).unwrap();
         let best = 1 + (0..losses.len()).min_by(|&a, &b| losses[a].total_cmp(&losses[b])).unwrap();
         booster.train(5).unwrap();
-        assert_eq!((booster.best_round(), booster.rounds(), booster.has_stopped_early()), (Some(best), best + 7, true));
+        assert_eq!(
+            (booster.best_round(), booster.rounds(), booster.stop_reason()),
+            (Some(best), best + 7, Some(ferroboost::Stop::EarlyStopping))
+        );
         assert!(booster.model().to_bytes() == train.train(&params, best).to_bytes());
     }
 }

@@ -94,7 +94,7 @@ fn the_last_of_the_most_bins_can_be_split_off() {
 fn a_mapper_is_stored_within_its_stated_size() {
     let codes = Vec::from_iter((0..20_000).map(|code| (code + (1i64 << 52)) as f64));
     for kind in [BinKind::Numeric, BinKind::Categorical] {
-        let settings = BinSettings { max_bins: 20_000, min_bin_rows: 1, min_split_rows: 1, kind };
+        let settings = BinSettings::new(kind, 20_000);
         let mapper = BinMapper::fit(&codes, codes.len(), settings).unwrap();
         assert!(codes.iter().map(|&code| mapper.bin(code)).eq(0..20_000));
         assert!(mapper.to_bytes().len() <= BinMapper::max_bytes(mapper.bin_count()));

@@ -34,6 +34,22 @@ def test_a_c_program_that_was_linked_to_stock_finds_the_same(tmp_path):
     np.testing.assert_allclose(*(np.float64(re.findall(NUMBER, it)) for it in (found, expected)), rtol=1e-4, atol=1e-5)
 
 
+def test_results_outlast_other_kinds_and_empty_ones_are_null():
+    library, length, text, names = ctypes.CDLL(OURS), ctypes.c_uint64(), ctypes.c_void_p(), ctypes.c_void_p(1)
+    booster, outs = ctypes.c_void_p(), [ctypes.byref(ctypes.c_uint64()), ctypes.byref(ctypes.c_void_p())]
+    saved = bytes(xgb.train({}, xgb.DMatrix(np.eye(2), [0, 1]), 1).save_raw("json"))
+    assert library.XGBoosterCreate(None, ctypes.c_uint64(0), ctypes.byref(booster)) == 0
+    assert library.XGBoosterLoadModelFromBuffer(booster, saved, ctypes.c_uint64(len(saved) + 1)) == 0
+    config = b'{"format": "json"}'
+    assert library.XGBoosterSaveModelToBuffer(booster, config, ctypes.byref(length), ctypes.byref(text)) == 0
+    model = ctypes.string_at(text, length.value)
+    assert library.XGBoosterSaveJsonConfig(booster, *outs) == 0
+    assert ctypes.string_at(text, length.value) == model
+    assert library.XGBoosterGetAttrNames(booster, outs[0], ctypes.byref(names)) == 0
+    assert names.value is None
+    assert library.XGBoosterFree(booster) == 0
+
+
 def statuses_of_nulls():
     library, nulls = ctypes.CDLL(OURS), [None] * 12
     booster, matrix = xgb.train({}, xgb.DMatrix(np.eye(2), [0, 1]), 1), xgb.DMatrix(np.eye(2))

@@ -40,7 +40,7 @@ def labelled(rows):
 
 
 def query(rows):
-    call("dataset_set_group_sizes", data := labelled(rows), c.byref(size(rows)), size(1))
+    call("dataset_set_query_sizes", data := labelled(rows), c.byref(size(rows)), size(1))
     call("booster_train", Handle("booster_new", data, b"objective=rank_ndcg threads=1"), size(1))
 
 

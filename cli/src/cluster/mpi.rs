@@ -50,13 +50,13 @@ fn run_together(launch: &Launch, threading: Threading, job: impl FnOnce(&Cluster
 
 /// The error of the first rank that has one of its own. The others only quote it, and without its file and line.
 fn first_cause(outcome: Result<()>) -> Result<()> {
-    let own = outcome.err().map(|cause| (matches!(cause, Error::Network(_)), cause.to_string()));
+    let own = outcome.err().map(|cause| (matches!(cause, Error::Group(_)), cause.to_string()));
     // The job's group is closed by its failure.
     let causes = all_ranks()?.gather(&own)?.into_iter().enumerate().filter_map(|(rank, cause)| Some((rank, cause?)));
     match causes.min_by_key(|&(_, (is_quoted, _))| is_quoted) {
         None => Ok(()),
-        Some((0, (_, message))) => Err(Error::Network(message)),
-        Some((rank, (_, message))) => Err(Error::Network(format!("worker {rank} failed: {message}"))),
+        Some((0, (_, message))) => Err(Error::Group(message)),
+        Some((rank, (_, message))) => Err(Error::Group(format!("worker {rank} failed: {message}"))),
     }
 }
 

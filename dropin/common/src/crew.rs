@@ -60,7 +60,7 @@ impl Drop for Membership {
 }
 
 fn call(link: &Link, using: impl FnOnce(&mut dyn Collective) -> Result<()>) -> Result<()> {
-    let left = || Error::Network("this worker has left its group".into());
+    let left = || Error::Group("this worker has left its group".into());
     using(&mut **lock(link).as_mut().ok_or_else(left)?)
 }
 

@@ -59,6 +59,6 @@ fn announce(all: &Group, len: usize, members: usize) -> Result<usize> {
     sum_words(all, &mut words)?;
     let [askers, lens] = words.map(|word| word as usize);
     let are_in_step = askers == 0 || askers == members;
-    ensure!(are_in_step, Network, "the workers are not making the same calls in the same order");
+    ensure!(are_in_step, Group, "the workers are not making the same calls in the same order");
     Ok(lens / askers.max(1))
 }

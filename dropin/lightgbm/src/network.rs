@@ -69,7 +69,7 @@ pub fn connect(machines: &str, port: u16, patience: Duration, size: usize) -> Re
     }
     let absent =
         || format!("Machine list file doesn't contain the local machine: no local address has the port {port}");
-    Err(Error::Network(failure.unwrap_or_else(absent)))
+    Err(Error::Group(failure.unwrap_or_else(absent)))
 }
 
 fn resolve(entry: &str) -> Result<Vec<SocketAddr>> {
@@ -125,7 +125,7 @@ impl Collective for External {
             Argument,
             "each machine needs a part, in order and within the data"
         );
-        let too_long = |_| Error::Network(format!("{} bytes are too many for LightGBM's callbacks", data.len()));
+        let too_long = |_| Error::Group(format!("{} bytes are too many for LightGBM's callbacks", data.len()));
         let len = c_int::try_from(data.len()).map_err(too_long)?;
         let starts = Vec::from_iter(parts.iter().map(|part| part.start as c_int));
         let lens = Vec::from_iter(parts.iter().map(|part| part.len() as c_int));

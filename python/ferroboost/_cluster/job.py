@@ -30,7 +30,7 @@ Plan: TypeAlias = list[dict[str, list[Slice]]]
 """For each worker and each set, its rows."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Trained:
     """What a run on a cluster gives. The first four are those of a `Booster`."""
 
@@ -95,13 +95,19 @@ class Job:
     ) -> Outcome:
         """One worker's part. The shards are let go once they are binned."""
         try:
-            with Group(*join, self._token, self.timeout) as group:
+            with Group(*join, self._token, timeout=self.timeout) as group:
                 booster = self._booster(self._datasets(group, take_shards(), threads))
                 if cancel is not None:
                     booster.set_cancel_token(cancel)
                 booster.train(self._more_rounds, self._callbacks)
                 curves, rows = booster.curves(), self._shard_rows
-                trained = Trained(booster.model(), curves, booster.best_round, booster.stop_reason, rows)
+                trained = Trained(
+                    model=booster.model(),
+                    curves=curves,
+                    best_round=booster.best_round,
+                    stop_reason=booster.stop_reason,
+                    shard_rows=rows,
+                )
                 return trained if group.rank == 0 else None
         except Exception as error:  # noqa: BLE001
             return _portable(error, join[1])

@@ -66,7 +66,7 @@ class Estimator(Settings, BaseEstimator):
 
     def apply(self, X: Data) -> NDArray[np.uint32]:
         """The leaf that each row reaches in each tree."""
-        return self.model_.leaves(self._checked(X), threads=self.threads)
+        return self.model_.predict_leaves(self._checked(X), threads=self.threads)
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_model" in self.__dict__
@@ -106,7 +106,7 @@ class Estimator(Settings, BaseEstimator):
         """Trains on the fields that are `given`, with the `chosen` parameters in place of the estimator's own."""
         params: dict[str, Any] = {field.name: getattr(self, field.name) for field in fields(Settings)} | chosen
         params["keep_values"] = self.keep_values or self.linear_leaves or self.booster == "linear" or bool(init_model)
-        if given.get("query_ids") is None and given.get("group_sizes") is None:
+        if given.get("query_ids") is None and given.get("query_sizes") is None:
             x, given = _without_weightless_rows(x, given)
         features = Features.of(x, lambda: init_model.feature_names if init_model else None)
         if features.cols == 0:

@@ -29,7 +29,7 @@ class Ranker(Estimator):
         query_ids: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
         *,
-        group_sizes: ArrayLike | None = None,
+        query_sizes: ArrayLike | None = None,
         positions: ArrayLike | None = None,
         eval_set: EvalSet = (),
         init_model: Model | None = None,
@@ -37,12 +37,12 @@ class Ranker(Estimator):
     ) -> Self:
         """Trains on each row's relevance or click.
 
-        Give each row's query, as a number or as text and in any order, or else the `group_sizes` of queries that
+        Give each row's query, as a number or as text and in any order, or else the `query_sizes` of queries that
         follow each other. `positions` say where rows were shown, for `debias`. `eval_set` holds (X, y, query_ids).
         """
-        if query_ids is None and group_sizes is None:
-            raise ArgumentError("a Ranker needs `query_ids` or `group_sizes`")
-        queries = {"query_ids": query_ids, "group_sizes": group_sizes, "positions": positions}
+        if query_ids is None and query_sizes is None:
+            raise ArgumentError("a Ranker needs `query_ids` or `query_sizes`")
+        queries = {"query_ids": query_ids, "query_sizes": query_sizes, "positions": positions}
         given: dict[str, Any] = {"labels": self._target(y), "weights": sample_weight} | queries
         chosen = {"objective": self.objective if isinstance(self.objective, str) else "rank_ndcg"}
         self._fit(X, given, chosen, eval_set, init_model, callbacks)

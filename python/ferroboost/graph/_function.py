@@ -20,7 +20,7 @@ from ..errors import ShapeError
 Array = NDArray[np.float64]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Call:
     """What a function is applied to. The arrays are rows by columns, and are copies."""
 
@@ -150,7 +150,8 @@ def _read(address: int, *, has_output: bool = True) -> tuple[Call, _Place]:
     output = _Place(raw.output.values, (raw.output.rows, raw.output.cols))
     inputs = [place.read() for place in _places(raw.inputs, raw.input_count)]
     parameters = [place.read() for place in _places(raw.parameters, raw.parameter_count)]
-    return Call(inputs, parameters, output.read() if has_output else np.empty((0, 0))), output
+    given = output.read() if has_output else np.empty((0, 0))
+    return Call(inputs=inputs, parameters=parameters, output=given), output
 
 
 def _write(key: int, method: str, results: Sequence[ArrayLike | None], places: list[_Place]) -> None:

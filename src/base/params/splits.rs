@@ -113,6 +113,7 @@ impl Value for FeatureGroup {
 
 /// A split that every tree makes. It is spelled as in `LR3:0.5`: the path, the column, a colon and the value.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct ForcedSplit {
     /// The way from the root to its node: `false` is left, and `true` right.
     pub path: Vec<bool>,
@@ -120,6 +121,13 @@ pub struct ForcedSplit {
     pub feature: usize,
     /// The greatest number, or the one category, that goes left.
     pub value: f64,
+}
+
+impl ForcedSplit {
+    /// The split of the node at `path`.
+    pub fn new(path: Vec<bool>, feature: usize, value: f64) -> Self {
+        Self { path, feature, value }
+    }
 }
 
 impl Value for ForcedSplit {

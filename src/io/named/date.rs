@@ -17,6 +17,7 @@ const FIRST_SHORT_YEAR: i16 = 1950;
 
 /// Which comes first in a date such as 01/02/2024.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum DateOrder {
     /// It is 1 February.
     DayFirst,

@@ -10,6 +10,7 @@ const MINUS_SIGN: char = '\u{2212}';
 
 /// What stands between the whole part of a number and its fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum DecimalMark {
     /// As in 1.5.
     Point,

@@ -81,6 +81,9 @@ fn the_best_model_is_the_one_that_was_validated() {
     let mut booster = validated(&train, &valid, &format!("{params} early_stopping=6"));
     booster.train(300).unwrap();
     let best = booster.best_round().unwrap();
-    assert!(booster.has_stopped_early() && booster.model().to_bytes() == train.train(params, best).to_bytes());
+    assert!(
+        booster.stop_reason() == Some(ferroboost::Stop::EarlyStopping)
+            && booster.model().to_bytes() == train.train(params, best).to_bytes()
+    );
     assert_close(&[rmse(&booster.model(), &valid)], &[booster.curves()[0].values[best - 1]], 1e-12);
 }

@@ -110,7 +110,7 @@ fn a_link_that_breaks_at_any_moment_leaves_only_whole_rounds() {
             let (inner, [rank, size], sums) = (inner.clone(), [inner.rank(), inner.size()], AtomicUsize::new(0));
             let sum = move |words: &mut [i64]| {
                 let is_broken = rank == 1 && sums.fetch_add(1, Ordering::Relaxed) == last_sum;
-                let own = if is_broken { Err(Error::Network("the cable is out".into())) } else { Ok(words.to_vec()) };
+                let own = if is_broken { Err(Error::Group("the cable is out".into())) } else { Ok(words.to_vec()) };
                 let all = inner.gather(&inner.agree(own)?)?;
                 words.iter_mut().enumerate().for_each(|(at, word)| *word = all.iter().map(|own| own[at]).sum());
                 Ok(())

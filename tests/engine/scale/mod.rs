@@ -60,7 +60,7 @@ fn in_a_group<T: Send>(size: usize, job: impl Fn(&Group) -> T + Sync) -> Vec<T> 
 }
 
 fn hear(peer: &Receiver<Vec<i64>>) -> Result<Vec<i64>> {
-    peer.recv_timeout(Duration::from_secs(120)).map_err(|cause| Error::Network(format!("a worker has left: {cause}")))
+    peer.recv_timeout(Duration::from_secs(120)).map_err(|cause| Error::Group(format!("a worker has left: {cause}")))
 }
 
 /// Some rows of a table, which come in batches of another size on each pass.
@@ -78,14 +78,14 @@ impl Batches for Stream<'_> {
         self.passes += 1;
         let (table, size, all) = (self.table, 331 * self.passes, self.table.x.nrows());
         for rows in self.rows.clone().step_by(size).map(|start| start..self.rows.end.min(start + size)) {
-            visit(Batch {
-                x: &Matrix::from(table.x.slice(s![rows.clone(), ..])),
-                labels: part(Some(&table.labels), &rows, all),
-                weights: part(table.weights.as_ref(), &rows, all),
-                base_scores: part(table.base_scores.as_ref(), &rows, all),
-                query_ids: part(table.query_ids.as_ref(), &rows, all),
-                positions: part(table.positions.as_ref(), &rows, all),
-            })?;
+            let x = Matrix::from(table.x.slice(s![rows.clone(), ..]));
+            let mut batch = Batch::new(&x);
+            batch.labels = part(Some(&table.labels), &rows, all);
+            batch.weights = part(table.weights.as_ref(), &rows, all);
+            batch.base_scores = part(table.base_scores.as_ref(), &rows, all);
+            batch.query_ids = part(table.query_ids.as_ref(), &rows, all);
+            batch.positions = part(table.positions.as_ref(), &rows, all);
+            visit(batch)?;
         }
         Ok(())
     }

@@ -198,12 +198,12 @@ fn nodes_that_travel_as_packed_cells() {
 }
 
 #[test]
-fn group_sizes_and_subsets_run_on_from_worker_to_worker() {
+fn query_sizes_and_subsets_run_on_from_worker_to_worker() {
     let table = Table::random(8, 960, 3, 20);
     let fingerprint = |group: &Group| {
         let all = table.shard(group, None, "").unwrap();
         let mut even = all.subset(&Vec::from_iter((0..all.rows()).step_by(2))).unwrap();
-        even.set_group_sizes(&vec![20; even.rows() / 20]).unwrap();
+        even.set_query_sizes(&vec![20; even.rows() / 20]).unwrap();
         (even.fingerprint().unwrap(), all.fingerprint().unwrap())
     };
     let (even, all) = fingerprint(&Group::alone());

@@ -214,7 +214,7 @@ pub fn labelled(data: &Data, labels: &[f32], is_weighted: bool, crew: &Crew) -> 
     }
     if !fields.boundaries.is_empty() {
         let sizes = fields.boundaries.array_windows().map(|[start, end]| (end - start) as usize);
-        dataset.set_group_sizes(&Vec::from_iter(sizes.filter(|&size| size > 0)))?;
+        dataset.set_query_sizes(&Vec::from_iter(sizes.filter(|&size| size > 0)))?;
     }
     Ok(dataset)
 }

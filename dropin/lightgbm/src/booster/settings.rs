@@ -196,7 +196,7 @@ fn forced_splits(config: &Config, layout: &Layout) -> Result<Vec<ForcedSplit>> {
             "Forced splits file includes feature index {feature}, but maximum feature index in dataset is {last}"
         );
         queue.extend([(false, "left"), (true, "right")].map(|(side, key)| ([&path[..], &[side]].concat(), &node[key])));
-        splits.push(ForcedSplit { path, feature: feature as usize, value });
+        splits.push(ForcedSplit::new(path, feature as usize, value));
     }
     let depth = config.count("max_depth").wrapping_sub(1);
     let is_possible = |split: &ForcedSplit| {

@@ -151,7 +151,7 @@ impl Predictor {
             (Output::Leaves, _) => {
                 // The numbers are written to the first half of the memory, and widened from the end.
                 let len = out.len();
-                model.leaves_into(x, params, bytemuck::cast_slice_mut(out))?;
+                model.predict_leaves_into(x, params, bytemuck::cast_slice_mut(out))?;
                 (0..len).rev().for_each(|at| out[at] = bytemuck::cast_slice::<_, u32>(out)[at].into());
                 Ok(())
             }

@@ -82,7 +82,7 @@ pub fn join(config: &Config) -> Result<()> {
         Ok((tracker, listener, place))
     };
     let failed = |cause: &dyn ToString| {
-        Error::Network(format!(
+        Error::Group(format!(
             "Failed to bootstrap the communication. The tracker is at {host}, port {port}: {}",
             cause.to_string()
         ))
@@ -126,7 +126,7 @@ pub fn together<T>(call: impl FnOnce(&Crew) -> Result<T>) -> Result<T> {
 }
 
 fn unreachable_tracker(cause: io::Error) -> Error {
-    Error::Network(format!("the tracker can't be reached: {cause}"))
+    Error::Group(format!("the tracker can't be reached: {cause}"))
 }
 
 pub fn print(message: &str) -> Result<()> {

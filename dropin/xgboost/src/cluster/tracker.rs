@@ -64,7 +64,7 @@ impl Tracker {
         let host = config.text("host")?.filter(|host| !host.is_empty()).map_or_else(host_name, String::from);
         let port = config.integer("port")?.unwrap_or(0);
         let unbound = |cause: &dyn ToString| {
-            Error::Network(format!("Failed to bind socket to {host}, port {port}: {}", cause.to_string()))
+            Error::Group(format!("Failed to bind socket to {host}, port {port}: {}", cause.to_string()))
         };
         let addresses = (host.as_str(), u16::try_from(port).map_err(|it| unbound(&it))?).to_socket_addrs();
         let mut addresses = Vec::from_iter(addresses.map_err(|it| unbound(&it))?);
@@ -81,7 +81,7 @@ impl Tracker {
     }
 
     pub fn worker_arguments(&self) -> Result<Value<'static>> {
-        let address = self.listener.local_addr().map_err(|cause| Error::Network(cause.to_string()))?;
+        let address = self.listener.local_addr().map_err(|cause| Error::Group(cause.to_string()))?;
         let port = Value::Integer(address.port().into());
         Ok(Value::object([("dmlc_tracker_uri", Value::text_of(address.ip())), ("dmlc_tracker_port", port)]))
     }
@@ -109,7 +109,7 @@ impl Tracker {
         let mut workers = self.gather()?;
         workers.sort_by_key(|worker| ((!self.sorts_by_task).then_some(worker.address.ip()), worker.task.clone()));
         let connections = workers.iter().map(|worker| worker.line.stream().try_clone()).collect::<std::io::Result<_>>();
-        lock(&self.state).connections = connections.map_err(|cause| Error::Network(cause.to_string()))?;
+        lock(&self.state).connections = connections.map_err(|cause| Error::Group(cause.to_string()))?;
         for (rank, worker) in workers.iter().enumerate() {
             let welcome = format!("{rank} {} {}", self.workers, workers[(rank + 1) % self.workers].address);
             worker.line.send(WELCOME, &welcome).map_err(|cause| gone(rank, cause))?;
@@ -126,7 +126,7 @@ impl Tracker {
             let is_over = lock(&self.state).is_freed || self.patience.is_some_and(|it| start.elapsed() > it);
             ensure!(
                 !is_over,
-                Network,
+                Group,
                 "Failed to accept all {} workers: {} joined in time.",
                 self.workers,
                 workers.len()
@@ -134,7 +134,7 @@ impl Tracker {
             match accept_until(&self.listener, Instant::now() + GLANCE) {
                 Ok(stream) => workers.extend(Worker::greeted(stream)),
                 Err(cause) if cause.kind() == ErrorKind::TimedOut => {}
-                Err(cause) => return Err(Error::Network(format!("Failed to accept a worker: {cause}"))),
+                Err(cause) => return Err(Error::Group(format!("Failed to accept a worker: {cause}"))),
             }
         }
         Ok(workers)
@@ -146,7 +146,7 @@ impl Tracker {
             match word.as_str() {
                 PRINT => log::print(text.trim_end()),
                 FINISH => break,
-                _ => return Err(Error::Network(format!("worker {rank} failed: {text}"))),
+                _ => return Err(Error::Group(format!("worker {rank} failed: {text}"))),
             }
         }
         lock(&self.state).finished += 1;
@@ -160,9 +160,9 @@ impl Tracker {
             |state: &mut State| state.is_started && state.failure.is_none() && state.finished < self.workers;
         let waited = self.changed.wait_timeout_while(lock(&self.state), patience.unwrap_or(Duration::MAX), is_running);
         let (mut state, outcome) = waited.unwrap_or_else(PoisonError::into_inner);
-        ensure!(!outcome.timed_out(), Network, "Timeout waiting for the tracker.");
+        ensure!(!outcome.timed_out(), Group, "Timeout waiting for the tracker.");
         let is_news = state.failure.is_some() && !std::mem::replace(&mut state.is_reported, true);
-        state.failure.clone().filter(|_| is_news).map_or(Ok(()), |cause| Err(Error::Network(cause)))
+        state.failure.clone().filter(|_| is_news).map_or(Ok(()), |cause| Err(Error::Group(cause)))
     }
 
     /// Ends its threads. It is an error if the workers had not all finished.
@@ -188,5 +188,5 @@ impl Worker {
 }
 
 fn gone(rank: usize, cause: std::io::Error) -> Error {
-    Error::Network(format!("worker {rank} left without finishing: {cause}"))
+    Error::Group(format!("worker {rank} left without finishing: {cause}"))
 }

@@ -190,7 +190,7 @@ impl Learner {
 
     fn leaves(&self, x: &Matrix, request: Request, params: &PredictParams) -> Result<Prediction> {
         let shapes = self.model.is_mixed().then(|| self.model.compile_shapes()).transpose()?;
-        let leaves = shapes.as_ref().map_or_else(|| self.compiled(), Ok)?.leaves(x, params)?;
+        let leaves = shapes.as_ref().map_or_else(|| self.compiled(), Ok)?.predict_leaves(x, params)?;
         let (trees, values) = (leaves.ncols(), try_collect(leaves.iter().map(|&leaf| leaf as f32))?);
         if !request.has_strict_shape {
             return Ok(self.shaped(values, x.rows(), request));

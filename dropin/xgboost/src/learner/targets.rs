@@ -64,7 +64,7 @@ pub fn set_groups(data: &mut Dataset, info: &Info, crew: &Crew) -> Result<usize>
         Data,
         "Size of weight must equal to the number of query groups when ranking group is used: {weights} for {groups}."
     );
-    data.set_group_sizes(&Vec::from_iter(sizes.iter().copied().filter(|&size| size > 0)))?;
+    data.set_query_sizes(&Vec::from_iter(sizes.iter().copied().filter(|&size| size > 0)))?;
     let mean = crew.total_weight(&info.weights, groups)? / crew.count(groups)? as f64;
     if weights > 0 {
         let kept = info.weights.iter().zip(&sizes).filter(|&(_, &size)| size > 0);
