@@ -6,6 +6,7 @@ import argparse
 import multiprocessing
 import statistics
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,13 +36,21 @@ def measure(library: str, job: Job, threads: int) -> Measurement:
     return Measurement(seconds, megabytes, job.loss(predict(job.x[job.train_rows :])))
 
 
+def measure_alone(library: str, job: Job, threads: int) -> Measurement:
+    with multiprocessing.get_context("spawn").Pool(1) as process:
+        return process.apply(measure, (library, job, threads))
+
+
+def median(runs: Sequence[Measurement]) -> Measurement:
+    return Measurement(*map(statistics.median, zip(*runs, strict=True)))
+
+
 def medians(job: Job, threads: int, repeats: int) -> dict[str, Measurement]:
     """The libraries take turns, each run in a fresh process."""
     runs: dict[str, list[Measurement]] = {library: [] for library in TRAINERS}
     for library in list(TRAINERS) * repeats:
-        with multiprocessing.get_context("spawn").Pool(1) as process:
-            runs[library].append(process.apply(measure, (library, job, threads)))
-    return {library: Measurement(*map(statistics.median, zip(*own, strict=True))) for library, own in runs.items()}
+        runs[library].append(measure_alone(library, job, threads))
+    return {library: median(own) for library, own in runs.items()}
 
 
 def main() -> None:

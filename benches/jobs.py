@@ -19,12 +19,13 @@ QUERY_ROWS = 120
 
 @dataclass(frozen=True)
 class Job:
-    """The last fifth of the rows is the test set. A ranking job has queries of QUERY_ROWS rows."""
+    """The last fifth of the rows is the test set."""
 
     x: Features
     y: Floats
     rounds: int
     ranking: bool = False
+    query_rows: int = QUERY_ROWS
     classes: int = 0
     leaves: int = 0
     depth: int = 0
@@ -39,7 +40,7 @@ class Job:
 
     @property
     def query_sizes(self) -> list[int] | None:
-        return [QUERY_ROWS] * (self.train_rows // QUERY_ROWS) if self.ranking else None
+        return [self.query_rows] * (self.train_rows // self.query_rows) if self.ranking else None
 
     def loss(self, predicted: Scores) -> float:
         """Log loss, or 1 - NDCG@10."""
@@ -48,7 +49,7 @@ class Job:
             return float(-np.log(predicted.reshape(len(y), -1)[np.arange(len(y)), y.astype(int)]).mean())
         if not self.ranking:
             return float(-np.log(np.where(y > 0, predicted, 1 - predicted)).mean())
-        gains = np.exp2(y).reshape(-1, QUERY_ROWS) - 1
+        gains = np.exp2(y).reshape(-1, self.query_rows) - 1
         discounts = 1 / np.log2(np.arange(2, 12))
 
         def dcg(keys: Scores) -> Scores:
