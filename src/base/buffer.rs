@@ -65,6 +65,11 @@ pub fn try_with_capacity<T>(capacity: usize) -> Result<Vec<T>> {
     Ok(values)
 }
 
+/// Fails unless so many `bytes` are to be had just now. It guards work whose allocations are too many to ask for singly.
+pub(crate) fn check_room(bytes: usize) -> Result<()> {
+    try_with_capacity::<u8>(bytes).map(|room| drop(std::hint::black_box(room)))
+}
+
 /// Zeros whose pages are not touched until they are written, which threads can share.
 pub fn try_zeroed<T: Pod>(len: usize) -> Result<Vec<T>> {
     bytemuck::try_zeroed_vec(len).map_err(|()| out_of_memory::<T>(len))

@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 use super::buffer::try_with_capacity;
 use super::error::ensure;
 use super::limits::MAX_STORED_BYTES;
+use super::lists;
 use crate::{Error, Result};
 
 const HEADER_BYTES: usize = 20;
@@ -59,8 +60,8 @@ impl Envelope {
         let (framed, checksum) = bytes.split_at(bytes.len() - CHECKSUM_BYTES);
         let intact = crc32fast::hash(framed).to_le_bytes() == checksum;
         ensure!(intact, Format, "the {name} is damaged: its checksum does not match");
-        let (payload, rest) = postcard::take_from_bytes(&framed[HEADER_BYTES..])
-            .map_err(|cause| Error::Format(format!("the {name} is malformed: {cause}")))?;
+        let (payload, rest) =
+            lists::decode(&framed[HEADER_BYTES..], |cause| Error::Format(format!("the {name} is malformed: {cause}")))?;
         ensure!(rest.is_empty(), Format, "the {name} is malformed: {} bytes of it are unused", rest.len());
         Ok(payload)
     }

@@ -8,6 +8,7 @@ pub(crate) mod exact_sum;
 pub(crate) mod files;
 pub mod limits;
 pub(crate) mod link;
+pub(crate) mod lists;
 pub(crate) mod metric_name;
 pub(crate) mod param_syntax;
 pub(crate) mod params;

@@ -13,6 +13,7 @@ use crate::base::envelope::{Envelope, FRAME_BYTES};
 use crate::base::error::ensure;
 use crate::base::files::write_atomically;
 use crate::base::limits::{CATEGORY_CODE_BOUND, MAX_BINS, MAX_ROWS};
+use crate::base::lists;
 use crate::{BinEdges, Error, MissingValues, Result};
 
 const ENVELOPE: Envelope = Envelope { name: "bin mapper", magic: b"FERROMAP", version: 1 };
@@ -28,8 +29,8 @@ pub enum BinKind {
 
 /// How a [`BinMapper`] is fitted.
 #[derive(Clone, Copy, Debug)]
-pub struct BinSettings {
 #[non_exhaustive]
+pub struct BinSettings {
     /// The most bins for values, from 2 to 65,536. The bin for missing values comes on top, so 256 acts as 255 and
     /// 65,536 as 65,535. Zero keeps its own bin even at 2, which makes three for a feature with values on both sides.
     pub max_bins: usize,
@@ -41,7 +42,6 @@ pub struct BinSettings {
     pub kind: BinKind,
 }
 
-/// Maps one feature's values to bins. The last bin holds NaN, and categories that are unseen or too rare.
 impl BinSettings {
     /// Settings under which one sampled row is enough for a bin and for a split.
     pub fn new(kind: BinKind, max_bins: usize) -> Self {
@@ -49,6 +49,7 @@ impl BinSettings {
     }
 }
 
+/// Maps one feature's values to bins. The last bin holds NaN, and categories that are unseen or too rare.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct BinMapper {
     bins: ValueBins,
@@ -82,9 +83,9 @@ impl TryFrom<u8> for Flags {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) enum ValueBins {
-    UpperBounds(Vec<f64>),
+    UpperBounds(#[serde(deserialize_with = "lists::list")] Vec<f64>),
     /// (code, bin), in order of code.
-    Categories(Vec<(i64, Bin)>),
+    Categories(#[serde(deserialize_with = "lists::list")] Vec<(i64, Bin)>),
 }
 
 /// The category that `value` names, if it is a whole number within the limit.

@@ -2,7 +2,7 @@
 
 use super::recipe::{Recipe, binning};
 use super::{Bin, BinKind, BinMapper, Width, sample};
-use crate::base::buffer::try_with_capacity;
+use crate::base::buffer::{check_room, try_with_capacity};
 use crate::base::error::ensure;
 use crate::base::workers::{Workers, ranges};
 use crate::matrix::Layout;
@@ -22,8 +22,11 @@ const LEAST_SPARSE_FLAGS: usize = 8;
 /// A thread gathers about so many values of the sample before it fits their bins.
 const SAMPLED_AT_ONCE: usize = 1 << 20;
 
-/// The lists of a step's tasks and results would abort if they were refused, so they are kept this short.
-const MOST_TASKS: usize = 1 << 16;
+/// So many features are fitted after each check that there is room for them, at so many bytes each.
+const MOST_TASKS: usize = 1 << 11;
+const MAPPER_BYTES: usize = 1 << 12;
+/// What a schema's lists take for a feature.
+const FEATURE_BYTES: usize = 96;
 
 /// How a column is stored, and its place among those that are stored alike.
 #[derive(Clone, Copy)]
@@ -59,6 +62,7 @@ impl Schema {
             Layout::Csr(csr) => {
                 let mut columns = sample::sparse_columns(&**csr, cols, &rows)?.into_iter().enumerate();
                 while mappers.len() < cols {
+                    check_room(MAPPER_BYTES * cols.min(MOST_TASKS))?;
                     for mapper in workers.map(columns.by_ref().take(MOST_TASKS), fit) {
                         mappers.push(mapper?);
                     }
@@ -69,17 +73,19 @@ impl Schema {
                 let most = (SAMPLED_AT_ONCE / rows.len().max(1)).clamp(4, 16);
                 let mut groups = ranges(cols, cols.div_ceil(2 * workers.count()).clamp(1, most));
                 while mappers.len() < cols {
-                    let fitted = workers.map(groups.by_ref().take(MOST_TASKS), |group| -> Result<Vec<BinMapper>> {
-                        let columns = sample::dense_columns(&**dense, group.clone(), &rows)?;
-                        group.zip(columns).map(fit).collect()
-                    });
+                    check_room(MAPPER_BYTES * cols.min(MOST_TASKS))?;
+                    let fitted =
+                        workers.map(groups.by_ref().take(MOST_TASKS / most), |group| -> Result<Vec<BinMapper>> {
+                            let columns = sample::dense_columns(&**dense, group.clone(), &rows)?;
+                            group.zip(columns).map(fit).collect()
+                        });
                     for group in fitted {
                         mappers.extend(group?);
                     }
                 }
             }
         }
-        Ok(Self::of(mappers, params))
+        check_room(FEATURE_BYTES * cols).map(|()| Self::of(mappers, params))
     }
 
     pub fn of(mappers: Vec<BinMapper>, params: &Params) -> Self {
@@ -108,6 +114,7 @@ impl Schema {
         stored.iter().try_for_each(|(key, value)| fitted_with.set(key, value)).map_err(unreadable)?;
         let keys = stored_binning(&fitted_with).into_iter().map(|(key, _)| key);
         ensure!(keys.eq(stored.iter().map(|(key, _)| key)), Format, "it lacks the parameters of its bins");
+        check_room(FEATURE_BYTES * mappers.len())?;
         let (features, given) = (stored_features(&mappers), entries.len());
         ensure!(features.len() == given, Format, "it has {given} columns for {} features that vary", features.len());
         // Not the rates that the mappers claim: these are paid for in bytes, so memory follows the file's size.

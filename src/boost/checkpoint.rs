@@ -14,6 +14,7 @@ use crate::base::buffer::{Buffer, try_collect, try_reserve, try_with_capacity};
 use crate::base::envelope::Envelope;
 use crate::base::error::ensure;
 use crate::base::files::write_atomically;
+use crate::base::lists;
 use crate::base::workers::Workers;
 use crate::dataset::hash_part;
 use crate::{Dataset, Error, Params, Result};
@@ -46,8 +47,10 @@ struct SetState {
     /// Of the scores, as linear terms read values that the fingerprint does not tell apart.
     checksum: u64,
     /// Like the `scores`, outputs by the rows of all the workers.
+    #[serde(deserialize_with = "lists::optional")]
     origin: Option<Vec<f64>>,
     /// Kept only after dropout, which takes about as long to replay as it took to train, and only by a lone worker.
+    #[serde(deserialize_with = "lists::optional")]
     scores: Option<Vec<f64>>,
 }
 

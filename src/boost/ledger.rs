@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::dropout::Dropped;
+use crate::base::lists;
 use crate::{Forest, PositionBias};
 
 /// A round that is complete.
@@ -21,6 +22,7 @@ pub(super) struct Record {
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Terms {
     pub starting_scores: Vec<f64>,
+    #[serde(deserialize_with = "lists::list")]
     pub coefficients: Vec<f64>,
 }
 
@@ -40,6 +42,7 @@ pub(super) struct Ledger {
     pub forest: Forest,
     /// The first trees, which came with a model that is being continued.
     pub inherited: usize,
+    #[serde(deserialize_with = "lists::list")]
     pub records: Vec<Record>,
     /// A linear model as it was after the best round. Rounds overwrite it, and there is no room for them all.
     pub best_terms: Option<Terms>,

@@ -54,7 +54,7 @@ use self::sampling::RowSampler;
 pub(crate) use self::settings::{check_alone, recorded};
 use self::sheet::Sheet;
 pub(crate) use self::vectors::{join_outputs, with_a_tree_for_each_output};
-use crate::base::buffer::Buffer;
+use crate::base::buffer::{Buffer, check_room};
 use crate::base::error::ensure;
 use crate::base::workers::Workers;
 use crate::collective::Group;
@@ -125,6 +125,7 @@ impl Booster {
     /// Likewise, with other `targets` than the dataset's.
     fn unscored_on(train: &Dataset, targets: Targets, params: &Params) -> Result<Self> {
         settings::check(params, train, &targets)?;
+        check_room(BOOSTER_BYTES + FEATURE_BYTES * train.features())?;
         let (isa, threads) = (Isa::select(params.simd)?, threads_for(train, params));
         let loss = objective::loss(params, &targets)?;
         settings::check_loss(params, &*loss)?;
@@ -238,6 +239,11 @@ impl Booster {
         self.model_after(self.rounds())
     }
 
+    /// The booster, if there is room for a snapshot of its model.
+    pub(crate) fn with_room_for_a_model(&self) -> Result<&Self> {
+        Model::check_room(&self.ledger.forest, 3).map(|()| self)
+    }
+
     fn model_after(&self, rounds: usize) -> Model {
         let mut forest = self.ledger.forest_after(rounds);
         if self.params.boosting.vector_leaves {
@@ -252,6 +258,10 @@ impl std::fmt::Debug for Booster {
         write!(formatter, "Booster({} rounds)", self.rounds())
     }
 }
+
+/// Somewhat more than a new booster asks for in small pieces, and than it does for each feature.
+const BOOSTER_BYTES: usize = 1 << 20;
+const FEATURE_BYTES: usize = 64;
 
 fn threads_for(data: &Dataset, params: &Params) -> usize {
     Workers::resolve(params.threads, data.rows().saturating_mul(data.features()) / VALUES_PER_THREAD)

@@ -77,7 +77,7 @@ impl<'a> Refit<'a> {
             .constant_scores(if forest.averages_rounds { &centre } else { &forest.starting_scores }, &workers)?
             .into();
         self.fit_rounds(&mut forest, &*loss, &mut sheet, &centre, (isa, &workers))?;
-        Ok(Model::compile(forest, isa))
+        Model::try_compile(forest, isa)
     }
 
     fn check(&self, forest: &Forest, loss: &dyn Loss) -> Result<()> {

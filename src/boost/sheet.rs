@@ -145,7 +145,7 @@ impl Sheet {
             "the model needs sparse data to be binned with absent_is_missing={needed}"
         );
         let params = PredictParams { raw: true, threads: workers.count(), ..PredictParams::default() };
-        let predicted = Model::compile(forest.clone(), self.isa).predict(values, &params)?;
+        let predicted = Model::try_compile(forest.clone(), self.isa)?.predict(values, &params)?;
         let mut scores = self.constant_scores(&vec![0.0; forest.outputs()], workers)?;
         add_transposed(predicted.as_slice().expect("predictions are row-major"), &mut scores, forest.outputs());
         Ok(scores)

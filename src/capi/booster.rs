@@ -148,14 +148,14 @@ pub unsafe extern "C" fn ferro_booster_best_round(booster: *const FerroBooster, 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ferro_booster_model(booster: *const FerroBooster, out: *mut *mut FerroModel) -> c_int {
     // SAFETY: the rules.
-    unsafe { create(out, || Ok(borrow(booster, "booster")?.model())) }
+    unsafe { create(out, || Ok(borrow(booster, "booster")?.with_room_for_a_model()?.model())) }
 }
 
 /// A snapshot of the model after the last round, whether or not that was the best.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ferro_booster_latest_model(booster: *const FerroBooster, out: *mut *mut FerroModel) -> c_int {
     // SAFETY: the rules.
-    unsafe { create(out, || Ok(borrow(booster, "booster")?.latest_model())) }
+    unsafe { create(out, || Ok(borrow(booster, "booster")?.with_room_for_a_model()?.latest_model())) }
 }
 
 /// Frees the booster.

@@ -2,7 +2,8 @@
 // Rules for every call
 //
 // Status.    A call that can fail returns FERRO_OK or a FERRO_ERROR_* code, and ferro_last_error() has the message.
-//            A failed call changes no handle and writes no result. No call aborts, throws or prints.
+//            A failed call changes no handle and writes no result. No call throws or prints, and bad input
+//            never aborts. A lack of memory is an error too, but for the few cases in docs/training.md.
 // Pointers.  A handle is live or NULL. An array has the length given with it, and may be NULL if that is 0. A string
 //            is UTF-8 and ends in NUL. NULL where it is not allowed is an error.
 // Ownership. Arguments are borrowed for the call only, but for the memory behind a matrix view and the user data of a

@@ -130,7 +130,7 @@ impl BoosterNode {
             if self.params.boosting.vector_leaves {
                 join_outputs(&mut forest);
             }
-            trees.model = Some(Model::compile(forest, Isa::select(self.params.simd)?));
+            trees.model = Some(Model::try_compile(forest, Isa::select(self.params.simd)?)?);
         }
         Ok(trees.model.clone())
     }

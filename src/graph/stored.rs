@@ -20,14 +20,21 @@ use super::parameter::{Learnt, Moments};
 use super::value::{check_finite, shaped};
 use super::wiring::Wiring;
 use super::{Graph, Module, Nested, Operation, check_name, within};
+use crate::base::buffer::check_room;
 use crate::base::buffer::try_collect;
 use crate::base::envelope::Envelope;
 use crate::base::error::ensure;
 use crate::base::files::write_atomically;
+use crate::base::lists;
 use crate::boost::recorded;
 use crate::{Error, Forest, Leaves, Params, PositionBias, Result};
 
 const ENVELOPE: Envelope = Envelope { name: "graph", magic: b"FERROGRF", version: 1 };
+
+/// Loading checks, after so many modules, that there is room for as many more and for the lists of them to grow.
+const MODULES_PER_CHECK: usize = 1 << 10;
+/// About what a module takes, without its parameters and trees.
+const MODULE_BYTES: usize = 1 << 10;
 
 type Loader<'a> = Box<dyn Fn(&[u8]) -> Result<Box<dyn Operation>> + 'a>;
 
@@ -61,6 +68,7 @@ struct StoredModule {
 #[derive(Serialize, Deserialize)]
 struct StoredParameter {
     shape: [usize; 2],
+    #[serde(deserialize_with = "lists::list")]
     values: Vec<f64>,
     /// Adam's steps and its two means.
     moments: Option<(u64, Vec<f64>, Vec<f64>)>,
@@ -73,6 +81,7 @@ enum StoredKind {
     Builtin(Builtin),
     Custom {
         type_name: String,
+        #[serde(deserialize_with = "lists::list")]
         state: Vec<u8>,
     },
     Booster {
@@ -87,6 +96,7 @@ enum StoredKind {
     },
     /// Each node is a place in the list of modules, with the numbers of its predecessors. The ends are JSON.
     Graph {
+        #[serde(deserialize_with = "lists::list")]
         nodes: Vec<(usize, Vec<usize>)>,
         inputs: Option<String>,
         outputs: Option<String>,
@@ -105,7 +115,10 @@ impl Graph {
     /// Reads what [`Self::to_bytes`] wrote, into new modules. [`Self::find`] and [`Self::node`] give handles to them.
     pub fn from_bytes(bytes: &[u8], types: &ModuleTypes) -> Result<Self> {
         let mut modules = Vec::new();
-        for mut stored in ENVELOPE.open::<Vec<StoredModule>>(bytes)? {
+        for mut stored in ENVELOPE.open::<lists::List<StoredModule>>(bytes)?.0 {
+            if modules.len() % MODULES_PER_CHECK == 0 {
+                check_room((MODULES_PER_CHECK + modules.len() / 8) * MODULE_BYTES)?;
+            }
             let kind = match std::mem::replace(&mut stored.kind, StoredKind::Input) {
                 StoredKind::Custom { type_name, state } => {
                     check_name(&type_name, "module type").map_err(malformed)?;

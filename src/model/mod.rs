@@ -20,6 +20,7 @@ pub use self::split::{Reading, Rule, Split};
 pub use self::tree::{Formula, Leaves, Node, Tree};
 use crate::base::error::ensure;
 use crate::base::limits::{MAX_FEATURES, MAX_MODEL_CODES, MAX_MODEL_NODES, MAX_OUTPUTS};
+use crate::base::lists;
 use crate::{Error, Link, PositionBias, PredictParams, Result};
 
 /// The library that trained a model.
@@ -71,8 +72,10 @@ pub struct Forest {
     /// The number of columns that it scores.
     pub features: usize,
     /// One name for each feature, or none at all.
+    #[serde(deserialize_with = "lists::names")]
     pub feature_names: Arc<[String]>,
     /// For some categorical features, the names of the codes 0, 1, 2, ...
+    #[serde(deserialize_with = "lists::names_by_feature")]
     pub category_names: BTreeMap<usize, Arc<[String]>>,
     /// Whether an absent sparse entry is missing, as in XGBoost, rather than 0.
     pub absent_is_missing: bool,
@@ -81,12 +84,15 @@ pub struct Forest {
     /// Notes that don't affect scoring, such as XGBoost's `best_iteration`.
     pub attributes: BTreeMap<String, String>,
     /// The raw score that each output starts from.
+    #[serde(deserialize_with = "lists::list")]
     pub starting_scores: Vec<f64>,
     /// A linear model's coefficients, features by outputs, or none at all. A missing value adds nothing.
+    #[serde(deserialize_with = "lists::list")]
     pub coefficients: Vec<f64>,
     /// What a debiased ranker has learnt of each position.
     pub position_bias: Option<PositionBias>,
     /// The trees, round by round. Either all have vector leaves or none has.
+    #[serde(deserialize_with = "lists::list")]
     pub trees: Vec<Tree>,
 }
 

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::lists;
 pub(crate) use crate::binning::missing::ZERO_BAND;
 use crate::binning::{category_code, greatest_below_f32};
 use crate::{BinMapper, MissingValues};
@@ -45,9 +46,9 @@ pub enum Rule {
     /// Those at or below a threshold.
     AtMost(f64),
     /// These category codes, in increasing order.
-    In(Box<[i64]>),
+    In(#[serde(deserialize_with = "lists::list")] Box<[i64]>),
     /// All but these category codes, in increasing order.
-    NotIn(Box<[i64]>),
+    NotIn(#[serde(deserialize_with = "lists::list")] Box<[i64]>),
     /// Those below a threshold once they are rounded to `f32`, as in XGBoost.
     Below(f32),
 }

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::ensure;
+use crate::base::lists;
 use crate::{Element, Error, Result, Split};
 
 /// A tree whose root is node 0. A node's children come after it.
@@ -14,6 +15,7 @@ pub struct Tree {
     /// The output that it adds to; 0 if its leaves are vectors.
     pub output: usize,
     /// Its inner nodes and leaves.
+    #[serde(deserialize_with = "lists::list")]
     pub nodes: Vec<Node>,
     /// What its leaves hold.
     pub leaves: Leaves,
@@ -42,9 +44,9 @@ pub enum Leaves {
     /// Only [`Node::value`].
     Constant,
     /// In its place, a value for every output: nodes by outputs, row-major.
-    Vectors(Box<[f64]>),
+    Vectors(#[serde(deserialize_with = "lists::list")] Box<[f64]>),
     /// A formula for each node. A row that misses one of its features gets [`Node::value`].
-    Linear(Box<[Formula]>),
+    Linear(#[serde(deserialize_with = "lists::list")] Box<[Formula]>),
 }
 
 /// What a linear leaf adds: the constant, and then each term in order.
@@ -54,6 +56,7 @@ pub struct Formula {
     /// The value where every feature is 0.
     pub constant: f64,
     /// Features with their coefficients.
+    #[serde(deserialize_with = "lists::list")]
     pub terms: Box<[(usize, f64)]>,
 }
 

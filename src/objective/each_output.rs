@@ -1,9 +1,12 @@
 //! Several outputs, each with a loss of its own.
 
 use super::{GradientPair, LeafFitter, Loss, Round, Units};
-use crate::base::buffer::try_with_capacity;
+use crate::base::buffer::{check_room, try_with_capacity};
 use crate::base::workers::Workers;
 use crate::{Link, PositionBias, Result};
+
+/// More than a part takes, beside its labels.
+const PART_BYTES: usize = 1 << 16;
 
 pub(super) struct EachOutput {
     parts: Vec<Box<dyn Loss>>,
@@ -21,6 +24,7 @@ impl EachOutput {
     ) -> Result<Box<dyn Loss>> {
         let mut parts = try_with_capacity(outputs)?;
         for output in 0..outputs {
+            check_room(PART_BYTES)?;
             parts.push(part(output)?);
         }
         let greatest = |unit: fn(Units) -> f64| parts.iter().map(|part| unit(part.units())).fold(0.0, f64::max);

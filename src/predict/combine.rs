@@ -13,12 +13,12 @@ impl Model {
         ensure!(step > 0, Argument, "the step is 0; it must be at least 1");
         ensure!(start <= end, Argument, "the slice starts at round {start}, after its end at {end}");
         ensure!(*end <= count, Argument, "the slice ends at round {end}, but the model has {count} rounds");
-        Ok(Self::compile(self.forest().of_rounds(rounds.step_by(step))?, self.0.isa))
+        self.derive(|forest| forest.of_rounds(rounds.step_by(step)))
     }
 
     /// The model of the given rounds, in any order and with any repeats. It keeps the starting scores.
     pub fn select_rounds(&self, rounds: &[usize]) -> Result<Self> {
-        Ok(Self::compile(self.forest().of_rounds(rounds.iter().copied())?, self.0.isa))
+        self.derive(|forest| forest.of_rounds(rounds.iter().copied()))
     }
 
     /// This model, followed by the rounds of `later`.
@@ -26,7 +26,7 @@ impl Model {
     /// The starting scores count once. Those of `later` must be 0, as when it was trained on base scores from this
     /// model, or this model's own, as when both are slices of one model.
     pub fn append(&self, later: &Self) -> Result<Self> {
-        Ok(Self::compile(self.forest().followed_by(later.forest())?, self.0.isa))
+        self.derive(|forest| forest.followed_by(later.forest()))
     }
 
     /// The model whose scores before the link are the sum of those of `parts`, each times its weight.

@@ -27,10 +27,11 @@ use self::lockstep::Lockstep;
 use self::questions::Questions;
 use self::sliced::Sliced;
 use self::workspaces::Workspaces;
+use crate::base::buffer::check_room;
 use crate::base::files::write_atomically;
 use crate::model::formats::{self, native};
 use crate::simd::Isa;
-use crate::{Forest, Format, PredictParams, Result};
+use crate::{Forest, Format, PredictParams, Result, Split, Tree};
 
 /// A model, ready to score. It never changes, so threads share it without locks, and a clone is cheap.
 #[derive(Clone)]
@@ -55,7 +56,19 @@ impl Model {
     }
 
     fn of_valid(forest: Forest) -> Result<Self> {
-        Isa::select(None).map(|isa| Self::compile(forest, isa))
+        Self::try_compile(forest, Isa::select(None)?)
+    }
+
+    /// Fails unless there is room for so many `copies` of `forest`. Compiling it takes as much as two.
+    pub(crate) fn check_room(forest: &Forest, copies: usize) -> Result<()> {
+        let codes = |split: &Split| size_of_val(split.rule.codes().unwrap_or_default());
+        let bytes =
+            |tree: &Tree| size_of::<Tree>() + size_of_val(&tree.nodes[..]) + tree.splits().map(codes).sum::<usize>();
+        check_room(copies * (forest.trees.iter().map(bytes).sum::<usize>() + size_of_val(&forest.coefficients[..])))
+    }
+
+    pub(crate) fn try_compile(forest: Forest, isa: Isa) -> Result<Self> {
+        Self::check_room(&forest, 2).map(|()| Self::compile(forest, isa))
     }
 
     pub(crate) fn compile(forest: Forest, isa: Isa) -> Self {
@@ -80,7 +93,12 @@ impl Model {
 
     /// A model that by default predicts what this one does under the `raw`, `first_round` and `rounds` of `params`.
     pub fn narrowed(&self, params: &PredictParams) -> Result<Self> {
-        Ok(Self::compile(self.forest().narrowed(params)?, self.0.isa))
+        self.derive(|forest| forest.narrowed(params))
+    }
+
+    /// The model of what `make` copies out of this one's forest.
+    fn derive(&self, make: impl FnOnce(&Forest) -> Result<Forest>) -> Result<Self> {
+        Self::check_room(self.forest(), 1).and_then(|()| Self::try_compile(make(self.forest())?, self.0.isa))
     }
 
     /// The model in the native format.

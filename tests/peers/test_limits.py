@@ -153,6 +153,34 @@ ONLY_PAST = {
 }
 
 
+def stored(model):
+    """Gives a job that loads the model, whose bytes are made before any cap."""
+    data = model.export("native")
+    return lambda _: Model.read(data)
+
+
+def hungry_jobs():
+    """Each asks for much memory in small pieces."""
+    codes = tree({0: split(0, "in", range(9), False, [1, 2])}, [0, 1, 2])
+    return {
+        "many features": lambda _: train(sp.csr_matrix((40, 2**17))),
+        "many classes": lambda _: train(objective="one_vs_rest", classes=2**14),
+        "many folds": lambda _: cross_validation(100),
+        "many trees": stored(forest([[codes]] * 2**15, 1)),
+        "large trees": stored(forest([[ladder(2000)]] * 40, 1)),
+        "many names": stored(forest([], 2**18, names=[f"f{at}" for at in range(2**18)])),
+    }
+
+
+class Validation(Handle):
+    kind = "cross_validation"
+
+
+def cross_validation(folds):
+    rows = np.arange(2000, dtype=np.uintp) % folds
+    Validation("cross_validation_new", labelled(len(rows)), address(rows), size(len(rows)), b"threads=1")
+
+
 @pytest.fixture(scope="module")
 def outcomes():
     """From a fresh process, as this one has threads, and freed memory that would not count against the cap."""
@@ -172,13 +200,19 @@ def test_past_a_limit_the_error_names_it(outcomes, name):
     assert (words[0] if words else str(limit)) in outcomes["past"][name]
 
 
-def capped(job, count):
+def test_whatever_memory_is_lacking_the_process_goes_on(outcomes):
+    for name, ends in outcomes["hungry"].items():
+        assert all(end == "done" or "out of memory" in end for end in ends), (name, ends)
+        assert ends[0] != "done" and ends[-1] == "done", (name, ends)
+
+
+def capped(job, count, room=ROOM):
     """How the job ends in a child process."""
     reader, writer = os.pipe()
     if (child := os.fork()) == 0:
         try:
             used = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
-            for kind, cap in {"AS": used + ROOM, "CPU": SECONDS, "CORE": 0}.items():
+            for kind, cap in {"AS": used + room, "CPU": SECONDS, "CORE": 0}.items():
                 resource.setrlimit(getattr(resource, f"RLIMIT_{kind}"), (cap, cap))
             job(count)
             os.write(writer, b"done")
@@ -197,4 +231,6 @@ def capped(job, count):
 if __name__ == "__main__":
     at = {name: capped(job, limit) for name, (limit, job, *_) in LIMITS.items()}
     past = {name: capped(job, limit + 1) for name, (limit, job, *_) in (LIMITS | ONLY_PAST).items()}
-    print(json.dumps({"at": at, "past": past}))
+    rooms = [round(1.5**step * 2**20) for step in range(2, 13)]
+    hungry = {name: [capped(job, 0, room) for room in rooms] for name, job in hungry_jobs().items()}
+    print(json.dumps({"at": at, "past": past, "hungry": hungry}))

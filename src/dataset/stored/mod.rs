@@ -17,6 +17,7 @@ use self::sink::{Counter, Stream};
 use super::{Bins, Dataset};
 use crate::base::buffer::try_with_capacity;
 use crate::base::files::stream_atomically;
+use crate::base::lists;
 use crate::{BinMapper, Error, Params, Result};
 
 const MAGIC: &[u8; 8] = b"FERRODAT";
@@ -35,9 +36,12 @@ struct Outline<Mappers> {
     /// The values of the parameters that the bins were chosen by, with their keys.
     binning: Vec<(String, String)>,
     mappers: Mappers,
+    #[serde(deserialize_with = "lists::names")]
     feature_names: Arc<[String]>,
+    #[serde(deserialize_with = "lists::names_by_feature")]
     category_names: BTreeMap<usize, Arc<[String]>>,
     /// For each stored column, the rows that are outside its background bin.
+    #[serde(deserialize_with = "lists::list")]
     entries: Vec<usize>,
 }
 

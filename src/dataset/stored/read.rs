@@ -11,6 +11,7 @@ use super::{BUFFER_BYTES, CHECKSUM_BYTES, HEADER_BYTES, MAGIC, MOST_ROWS_PER_BYT
 use crate::base::buffer::try_collect;
 use crate::base::cache::CacheFile;
 use crate::base::error::ensure;
+use crate::base::lists::{self, List};
 use crate::binning::schema::Schema;
 use crate::dataset::check_columns;
 use crate::dataset::page::{OpenPages, Paging};
@@ -123,8 +124,9 @@ fn payload(reader: &mut Reader, length: u64, params: &Params) -> Result<Dataset>
 
 /// An outline that claims no more than a source of `length` bytes can hold.
 fn outline(reader: &mut Reader, length: u64) -> Result<Outline<Vec<BinMapper>>> {
-    let outline: Outline<Vec<BinMapper>> =
-        postcard::from_bytes(&reader.numbers()?).map_err(|cause| Error::Format(cause.to_string()))?;
+    let Outline { rows, binning, mappers: List(mappers), feature_names, category_names, entries } =
+        lists::decode(&reader.numbers::<u8>()?, |cause| Error::Format(cause.to_string()))?.0;
+    let outline = Outline { rows, binning, mappers, feature_names, category_names, entries };
     check_columns(outline.mappers.len())?;
     outline.mappers.iter().try_for_each(BinMapper::validate)?;
     let (rows, entries) = (outline.rows, outline.entries.iter().map(|&entries| entries as u128).sum::<u128>());
