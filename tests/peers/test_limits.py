@@ -183,7 +183,7 @@ def cross_validation(folds):
 
 @pytest.fixture(scope="module")
 def outcomes():
-    """From a fresh process, as this one has threads, and freed memory that would not count against the cap."""
+    """From a fresh process, as this one has threads, and much freed memory."""
     one_thread = os.environ | {"OPENBLAS_NUM_THREADS": "1", "RUST_BACKTRACE": "0"}
     return json.loads(subprocess.check_output([sys.executable, __file__], env=one_thread))
 
@@ -206,12 +206,23 @@ def test_whatever_memory_is_lacking_the_process_goes_on(outcomes):
         assert ends[0] != "done" and ends[-1] == "done", (name, ends)
 
 
+def use_up_freed_memory(used):
+    """The allocator could otherwise hand it out again, beyond the cap."""
+    malloc = c.CDLL(None).malloc
+    malloc.restype = c.c_void_p
+    resource.setrlimit(resource.RLIMIT_AS, (used, resource.RLIM_INFINITY))
+    while malloc(4096):
+        pass
+    resource.setrlimit(resource.RLIMIT_AS, (resource.RLIM_INFINITY,) * 2)
+
+
 def capped(job, count, room=ROOM):
     """How the job ends in a child process."""
     reader, writer = os.pipe()
     if (child := os.fork()) == 0:
         try:
             used = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+            use_up_freed_memory(used)
             for kind, cap in {"AS": used + room, "CPU": SECONDS, "CORE": 0}.items():
                 resource.setrlimit(getattr(resource, f"RLIMIT_{kind}"), (cap, cap))
             job(count)
@@ -231,6 +242,6 @@ def capped(job, count, room=ROOM):
 if __name__ == "__main__":
     at = {name: capped(job, limit) for name, (limit, job, *_) in LIMITS.items()}
     past = {name: capped(job, limit + 1) for name, (limit, job, *_) in (LIMITS | ONLY_PAST).items()}
-    rooms = [round(1.5**step * 2**20) for step in range(2, 13)]
+    rooms = [round(1.5**step * 2**20) for step in range(2, 14)]
     hungry = {name: [capped(job, 0, room) for room in rooms] for name, job in hungry_jobs().items()}
     print(json.dumps({"at": at, "past": past, "hungry": hungry}))
