@@ -112,7 +112,7 @@ mod tests {
             // Few digits, so that many values lie halfway between two steps.
             let mut value = || (noise.below(64) as f64 / 64.0 * 2f64.powi(top - noise.below(40) as i32)) as f32;
             let pair = |row: usize| GradientPair {
-                gradient: if row % 3 == 0 { -value() } else { value() },
+                gradient: if row.is_multiple_of(3) { -value() } else { value() },
                 hessian: if row == 5 { -0.0 } else { value() },
             };
             let pairs = Vec::from_iter((0..case % 71).map(pair));

@@ -313,7 +313,7 @@ mod tests {
                 rows.len()
             });
             let found = (0..columns).map(|column| {
-                let (keep, is_running) = (column % 2 == 0, (column + rows) % 3 > 0);
+                let (keep, is_running) = (column % 2 == 0, !(column + rows).is_multiple_of(3));
                 let sums = if is_running {
                     builder.running_sums(isa, column, keep)
                 } else {
