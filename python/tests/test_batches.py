@@ -163,6 +163,9 @@ def test_a_worker_with_another_token_is_not_admitted():
     listeners = [fb.Listener("127.0.0.1:0") for _ in range(2)]
     addresses = [listener.address for listener in listeners]
     with ThreadPoolExecutor(2) as pool:
-        joins = [pool.submit(fb.Group, listeners[rank], rank, addresses, f"{TOKEN} {rank}", 1) for rank in range(2)]
+        joins = [
+            pool.submit(fb.Group, it, rank, addresses, f"{TOKEN} {rank}", timeout=1)
+            for rank, it in enumerate(listeners)
+        ]
     assert all(isinstance(join.exception(), fb.GroupError) for join in joins)
     assert any("another token" in str(join.exception()) for join in joins)
