@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use smallvec::{SmallVec, smallvec};
+
 use super::partition::{Block, Cut, MAX_BLOCK_ROWS, PartitionScratch, RowPartitioner, columns_read};
 use crate::base::workers::Workers;
 use crate::dataset::Bins;
@@ -98,8 +100,8 @@ impl PagedRows {
         let (pages, mut tasks) = (self.data.pages(), Vec::new());
         for (page, partitioner) in pages.iter().zip(&mut self.partitioners) {
             match page.is_on_disk() {
-                true => tasks.push((page, Vec::from_iter(block_tasks(page, partitioner, &mut per_row)))),
-                false => tasks.extend(block_tasks(page, partitioner, &mut per_row).map(|task| (page, vec![task]))),
+                true => tasks.push((page, SmallVec::from_iter(block_tasks(page, partitioner, &mut per_row)))),
+                false => tasks.extend(block_tasks(page, partitioner, &mut per_row).map(|task| (page, smallvec![task]))),
             }
         }
         let mut upcoming = Vec::new();
@@ -111,7 +113,7 @@ impl PagedRows {
         }
         let work = if self.data.is_on_disk() { work.max(self.data.rows()) } else { work };
         let threads = work.div_ceil(ROWS_PER_THREAD).clamp(1, self.scratches.len());
-        let run = |scratch: &mut _, (at, (page, blocks)): (usize, (&Page, Vec<_>))| {
+        let run = |scratch: &mut _, (at, (page, blocks)): (usize, (&Page, SmallVec<[_; 1]>))| {
             upcoming.get(at).iter().for_each(|page| page.read_ahead(columns.iter().copied()));
             let bins = page.bins_of(columns.iter().copied())?;
             blocks.into_iter().try_for_each(|(task, part)| job(task, &bins, part, scratch))

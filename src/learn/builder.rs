@@ -1,6 +1,5 @@
 //! From a back end's gradients to a finished tree: all of learning that does not depend on where the rows are.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::backend::Backend;
@@ -105,7 +104,7 @@ impl TreeBuilder {
             criteria,
             buds: vec![Bud::new(total, 0)],
             cache_slots: (self.cache_slots / histograms).max(2),
-            cached: BTreeSet::new(),
+            cached: Vec::new(),
         };
         let frontier = growing.run(self.forecast)?;
         self.forecast.learn(&growing.buds, &frontier);

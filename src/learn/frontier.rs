@@ -160,7 +160,7 @@ impl Frontier {
         let mut queue = self.queue.clone();
         let first = &buds[self.next_turn()?.0];
         let likely_gain = forecast.cutoff.min(first.gain * NEAR_THE_BEST);
-        let (mut expand, mut waiting) = (Vec::new(), Vec::new());
+        let [mut expand, mut waiting] = [(); 2].map(|()| Vec::with_capacity(queue.turns.len()));
         for place in 0..self.splits_left {
             let Some(Turn { bud, .. }) = queue.turns.pop() else { break };
             let likely = match queue.growth {

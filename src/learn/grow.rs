@@ -1,7 +1,6 @@
 //! Growing one tree: expand a batch of leaves, accept what is due, repeat.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::backend::{Backend, Division, Request, Wanted};
@@ -23,14 +22,14 @@ pub(super) struct Growing<'a> {
     pub criteria: Criteria,
     pub cache_slots: usize,
     pub buds: Vec<Bud>,
-    /// The buds that may hold a histogram.
-    pub cached: BTreeSet<usize>,
+    /// The buds that may hold a histogram, in increasing order.
+    pub cached: Vec<usize>,
 }
 
 impl Growing<'_> {
     pub fn run(&mut self, forecast: Forecast) -> Result<Frontier> {
         if self.may_split(0) {
-            self.cached.insert(0);
+            self.cached.push(0);
             self.search_from_rows(&[0])?;
         }
         let mut frontier = Frontier::new(self.params.growth, self.params.leaf_limit(), &self.buds);
@@ -121,11 +120,11 @@ impl Growing<'_> {
     /// Asks for the splits of the new children: the smaller from its rows, the larger by subtraction if possible.
     fn request_children(&mut self, plan: &Plan) -> Vec<Request> {
         // The parents' histograms leave the cache here, to be used up or released below.
-        plan.expand.iter().for_each(|parent| _ = self.cached.remove(parent));
+        self.cached.retain(|&bud| self.buds[bud].left_child.is_none());
         let first_child = self.buds.len() - 2 * plan.expand.len();
         self.choose_cached(&plan.waiting, first_child..self.buds.len());
 
-        let mut requests = Vec::new();
+        let mut requests = Vec::with_capacity(2 * plan.expand.len());
         for (left, &parent) in (first_child..).step_by(2).zip(&plan.expand) {
             let mut children = [self.wanted(left), self.wanted(left + 1)];
             children.sort_by_key(|child| child.sums.rows);
@@ -148,13 +147,22 @@ impl Growing<'_> {
             let Bud { sums, depth, .. } = self.buds[bud];
             self.may_split(bud) && depth + 1 < self.params.depth_limit() && sums.rows >= LEAST_ROWS_TO_KEEP
         };
-        let holders = waiting.iter().copied().filter(|bud| self.cached.contains(bud));
-        let mut claims = Vec::from_iter(holders.chain(children.filter(could_use)));
-        claims.sort_unstable_by_key(|&bud| Reverse(self.buds[bud].sums.rows));
-        let before = std::mem::replace(&mut self.cached, claims.into_iter().take(self.cache_slots).collect());
-        for &bud in before.difference(&self.cached) {
-            self.backend.release(bud);
+        let mut claims = Vec::with_capacity(waiting.len() + children.len());
+        claims.extend(waiting.iter().copied().filter(|&bud| self.is_cached(bud)).chain(children.filter(could_use)));
+        if claims.len() > self.cache_slots {
+            claims.sort_unstable_by_key(|&bud| Reverse(self.buds[bud].sums.rows));
+            claims.truncate(self.cache_slots);
         }
+        claims.sort_unstable();
+        for bud in std::mem::replace(&mut self.cached, claims) {
+            if !self.is_cached(bud) {
+                self.backend.release(bud);
+            }
+        }
+    }
+
+    fn is_cached(&self, bud: usize) -> bool {
+        self.cached.binary_search(&bud).is_ok()
     }
 
     fn evaluate(&mut self, requests: Vec<Request>) -> Result<()> {
@@ -173,11 +181,6 @@ impl Growing<'_> {
     }
 
     fn wanted(&self, node: usize) -> Wanted {
-        Wanted {
-            node,
-            sums: self.buds[node].sums,
-            search: self.may_split(node),
-            keep_histogram: self.cached.contains(&node),
-        }
+        Wanted { node, sums: self.buds[node].sums, search: self.may_split(node), keep_histogram: self.is_cached(node) }
     }
 }

@@ -24,7 +24,7 @@ pub(super) struct Host<'a, 'o> {
 
 impl Backend for Host<'_, '_> {
     fn divide(&mut self, divisions: Vec<Division>, criteria: &Criteria) -> Result<()> {
-        self.histograms.resize_with(self.histograms.len() + 2 * divisions.len(), Vec::new);
+        self.histograms.resize_with(self.histograms.len() + 2 * divisions.len(), NodeHistogram::new);
         if let Some(outputs) = &mut self.outputs {
             divisions.iter().for_each(|it| outputs.add_children(it.cut.node, criteria.direction(it.cut.column)));
         }

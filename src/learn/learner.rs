@@ -128,7 +128,8 @@ impl TreeLearner {
     ) -> Result<GrownTree> {
         let Self { builder, ledger, rows, evaluator } = self;
         let (total, histograms) = (gradients.total, outputs.as_ref().map_or(1, |outputs| 1 + outputs.count()));
-        let mut host = Host { workers, ledger, rows, evaluator, gradients, outputs, histograms: vec![Vec::new()] };
+        let mut host =
+            Host { workers, ledger, rows, evaluator, gradients, outputs, histograms: vec![Default::default()] };
         builder.grow((&mut host, histograms), (total, criteria), ledger, task, workers)
     }
 

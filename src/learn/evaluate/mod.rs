@@ -18,6 +18,8 @@ mod tiny;
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
+use smallvec::SmallVec;
+
 pub(super) use self::joint::JointNode;
 use self::panel::PanelPlan;
 use self::tiny::{TINY_ROWS, TinyScratch};
@@ -45,7 +47,7 @@ const BIN_WORK: usize = 4;
 const ENTRY_WORK: usize = 4;
 
 /// A node's histogram, part by part: running sums for each panel, and then a list for each shard.
-pub(super) type NodeHistogram = Vec<Cells>;
+pub(super) type NodeHistogram = SmallVec<[Cells; 2]>;
 
 /// With the parent's histogram itself.
 pub(super) type Request = backend::Request<NodeHistogram>;
@@ -168,7 +170,7 @@ impl Evaluator {
     }
 
     fn jobs(&self, requests: Vec<Request>, rows: &PagedRows, criteria: &Criteria, is_staged: bool) -> Vec<Job> {
-        let (shards, mut jobs) = (&self.by_row.shards, Vec::new());
+        let (shards, mut jobs) = (&self.by_row.shards, Vec::with_capacity(requests.len() * self.parts));
         for Request { built, derived } in requests {
             let (sibling, parent) = derived.unzip();
             let mut parent = parent.into_iter().flatten();
@@ -211,7 +213,10 @@ impl Step<'_> {
             None => self.run_on_shard(job, part, &mut scratch.sparse),
         };
         let (threads, tasks) = cut_into_tasks(jobs, scratches.len());
-        workers.map_with(&mut scratches[..threads], tasks, run).into_iter().flatten().flatten().flatten().collect()
+        let mut findings = Vec::with_capacity(2 * jobs.len());
+        findings
+            .extend(workers.map_with(&mut scratches[..threads], tasks, run).into_iter().flatten().flatten().flatten());
+        findings
     }
 
     fn panel(&self, job: &Job) -> Option<(&PanelPages, &PanelPlan)> {
@@ -241,7 +246,7 @@ fn cut_into_tasks(jobs: &[Job], most_threads: usize) -> (usize, Vec<(&Job, Range
     let total_work: usize = jobs.iter().flat_map(|job| job.work).sum();
     let threads = total_work.div_ceil(WORK_PER_THREAD).clamp(1, most_threads);
     let task_work = if threads == 1 { usize::MAX } else { (total_work / (4 * threads)).max(LEAST_TASK_WORK) };
-    let mut tasks = Vec::new();
+    let mut tasks = Vec::with_capacity(jobs.len() + 4 * threads);
     for job in jobs.iter().filter(|job| job.rows > 0) {
         let count = (job.work[0] / task_work.max(job.work[1])).max(1);
         let count = if count > threads { count - count % threads } else { count };

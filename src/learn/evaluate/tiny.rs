@@ -1,5 +1,7 @@
 //! A job on so few rows that most bins are empty. Its time follows the rows: only the bins that they reach are searched.
 
+use smallvec::SmallVec;
+
 use super::panel::{NodeSearch, PanelPlan};
 use super::{Finding, Job, Step};
 use crate::binning::NARROW_BINS;
@@ -33,7 +35,7 @@ impl Step<'_> {
         job: &Job,
         scratch: &mut TinyScratch,
     ) -> Finding {
-        let mut rows: Vec<(&[u64], Sums)> = Vec::with_capacity(job.rows);
+        let mut rows = SmallVec::<[(&[u64], Sums); TINY_ROWS.next_power_of_two()]>::new();
         for ((page, blocks), bins) in self.rows.pages().zip(&panel.pages) {
             let (pairs, words) = (&self.gradients.pairs[page.rows()], &bins.words[..]);
             for block in blocks {
