@@ -205,5 +205,8 @@ impl<'a> NodeSearch<'a> {
 }
 
 fn better(first: Option<Candidate>, second: Option<Candidate>) -> Option<Candidate> {
-    first.into_iter().chain(second).reduce(|first, second| if second.beats(&first) { second } else { first })
+    match (&first, &second) {
+        (Some(held), Some(rival)) if rival.beats(held) => second,
+        _ => first.or(second),
+    }
 }
