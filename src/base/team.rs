@@ -55,10 +55,6 @@ impl Team {
         Ok(team)
     }
 
-    pub fn helpers(&self) -> usize {
-        self.helpers
-    }
-
     /// Calls `step` here, and up to `helpers` times elsewhere meanwhile. A step within a step gets no help.
     pub fn run(&self, helpers: usize, step: Step) {
         if self.is_busy.swap(true, SeqCst) {

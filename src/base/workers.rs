@@ -17,36 +17,41 @@ const MAX_IDLE_TEAMS: usize = 4;
 
 /// The calling thread alone, or with a borrowed team.
 pub struct Workers {
-    team: Option<Team>,
+    team: Option<SizedTeam>,
 }
+
+/// A team, and the number of threads that it stands for, the caller's among them. It may have fewer.
+type SizedTeam = (Team, usize);
 
 impl Workers {
     /// The number of threads that `threads` stands for, given that the job can keep `useful` of them busy.
     pub fn resolve(threads: usize, useful: usize) -> usize {
         match threads {
             _ if useful <= 1 => 1,
-            0 => std::thread::available_parallelism().map_or(1, usize::from).min(useful).min(MAX_THREADS),
+            0 => cores().min(useful).min(MAX_THREADS),
             _ => threads.min(useful),
         }
     }
 
-    /// So many threads, the caller's among them.
+    /// So many threads, the caller's among them. Work is divided for that many, but fewer do it if cores are lacking.
     pub fn new(count: usize) -> Result<Self> {
         if count <= 1 {
             return Ok(Self { team: None });
         }
         let mut idle = idle_teams();
-        if let Some(index) = idle.iter().rposition(|team| team.helpers() == count - 1) {
+        if let Some(index) = idle.iter().rposition(|&(_, size)| size == count) {
             return Ok(Self { team: Some(idle.remove(index)) });
         }
         drop(idle);
-        let refused = |cause| Error::Resources(format!("could not start {count} threads: {cause}"));
-        Ok(Self { team: Some(Team::new(count - 1).map_err(refused)?) })
+        // A step would wait for each helper that lost its core in mid-task. A quota of 1.5 cores counts as one.
+        let threads = count.min(cores().max(2));
+        let refused = |cause| Error::Resources(format!("could not start {threads} threads: {cause}"));
+        Ok(Self { team: Some((Team::new(threads - 1).map_err(refused)?, count)) })
     }
 
     /// The number of threads.
     pub fn count(&self) -> usize {
-        1 + self.team.as_ref().map_or(0, Team::helpers)
+        self.team.as_ref().map_or(1, |&(_, size)| size)
     }
 
     /// How many of `rows` rows to give each task of a pass that takes a few cycles a row.
@@ -68,7 +73,7 @@ impl Workers {
     ) -> Vec<R> {
         let tasks = Vec::from_iter(tasks);
         let threads = self.count().min(scratches.len()).min(tasks.len());
-        let Some(team) = self.team.as_ref().filter(|_| threads > 1) else {
+        let Some((team, _)) = self.team.as_ref().filter(|_| threads > 1) else {
             return tasks.into_iter().map(|task| job(&mut scratches[0], task)).collect();
         };
         let mut results = Vec::from_iter(tasks.iter().map(|_| None));
@@ -120,10 +125,15 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn idle_teams() -> MutexGuard<'static, Vec<Team>> {
+/// Those that the process may use.
+fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+fn idle_teams() -> MutexGuard<'static, Vec<SizedTeam>> {
     struct Idle {
         process: u32,
-        teams: Mutex<Vec<Team>>,
+        teams: Mutex<Vec<SizedTeam>>,
     }
     // Not a lock: a fork could copy one while it is held.
     static IDLE: AtomicPtr<Idle> = AtomicPtr::new(std::ptr::null_mut());
@@ -157,6 +167,17 @@ fn idle_teams() -> MutexGuard<'static, Vec<Team>> {
 mod tests {
     use super::*;
     use crate::testing::Noise;
+
+    #[test]
+    fn no_more_threads_work_than_there_are_cores() {
+        let workers = Workers::new(4 * cores()).unwrap();
+        let ids = workers.map(0..workers.count(), |_| {
+            std::thread::sleep(std::time::Duration::from_millis(5));
+            std::thread::current().id()
+        });
+        assert_eq!(ids.len(), 4 * cores());
+        assert!(std::collections::HashSet::<_>::from_iter(ids).len() <= cores().max(2));
+    }
 
     #[test]
     fn any_number_of_threads_sorts_and_keeps_results_in_order() {
