@@ -56,10 +56,12 @@ impl Coded {
         if let Some(bytes) = &self.bytes {
             return &bytes[page.rows()];
         }
-        match self.track {
-            Track::Lone(column) if let Place::Narrow(place) = page.schema().places[column] => page.narrow_column(place),
-            _ => unreachable!("only a narrow column has its bytes in the pages"),
+        if let Track::Lone(column) = self.track
+            && let Place::Narrow(place) = page.schema().places[column]
+        {
+            return page.narrow_column(place);
         }
+        unreachable!("only a narrow column has its bytes in the pages")
     }
 }
 

@@ -14,7 +14,9 @@ use aligned_vec::{AVec, ConstAlign};
 
 pub(crate) use self::batch::BinSource;
 pub(crate) use self::builder::{Drained, HistogramBuilder, HistogramScratch};
-pub(crate) use self::packed::{LIMB_BITS, NARROW_GRADIENT_BITS, NARROW_HESSIAN_BITS, pack};
+#[cfg(any(target_arch = "x86_64", test))]
+pub(crate) use self::packed::pack;
+pub(crate) use self::packed::{LIMB_BITS, NARROW_GRADIENT_BITS, NARROW_HESSIAN_BITS};
 use super::quantize::Sums;
 use crate::base::workers::lock;
 use crate::binning::Width;

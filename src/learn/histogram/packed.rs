@@ -129,17 +129,19 @@ impl Table<'_> {
     /// Empties the cells from `first` on into running `sums`, which go on from those before. Any four neighbours must
     /// fit one cell together.
     #[inline(always)]
-    pub fn drain_running(&mut self, isa: Isa, mut first: usize, sums: &mut Lanes<&mut [i64]>) {
+    pub fn drain_running(&mut self, isa: Isa, first: usize, sums: &mut Lanes<&mut [i64]>) {
         let bins = sums.rows.len();
-        let before = |bin: usize, lane: &[i64]| bin.checked_sub(1).map_or(0, |bin| lane[bin]);
         #[cfg(target_arch = "x86_64")]
-        if isa.level() >= crate::Simd::Avx2 {
-            let start = [&sums.gradients, &sums.hessians, &sums.rows].map(|lane| before(first, lane));
+        let first = if isa.level() >= crate::Simd::Avx2 {
+            let before = first.checked_sub(1);
+            let start = [&sums.gradients, &sums.hessians, &sums.rows].map(|lane| before.map_or(0, |bin| lane[bin]));
             let quads = first..bins - (bins - first) % 4;
             // SAFETY: `isa` proves that the processor has the level.
             unsafe { x86::drain_running(&mut self.0[quads.clone()], start, sums.part(quads.clone())) };
-            first = quads.end;
-        }
+            quads.end
+        } else {
+            first
+        };
         if first < bins {
             self.drain::<true>(0, first..bins, sums);
             sums.part(first.saturating_sub(1)..bins).accumulate(isa);

@@ -19,9 +19,11 @@ impl Graph {
 
     /// Adds an operator with one output, for the caller to finish.
     pub fn step(&mut self, operator: &str, inputs: &[&str]) -> &mut Node {
-        let output = vec![format!("{}_{}", operator.to_lowercase(), self.node.len())];
+        let at = self.node.len();
+        let output = vec![format!("{}_{at}", operator.to_lowercase())];
         let input = inputs.iter().map(|&input| input.into()).collect();
-        self.node.push_mut(Node { input, output, op_type: operator.into(), ..Node::default() })
+        self.node.push(Node { input, output, op_type: operator.into(), ..Node::default() });
+        &mut self.node[at]
     }
 
     pub fn apply(&mut self, operator: &str, inputs: &[&str]) -> String {
